@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+
+# Clang builds the MLIR-heavy sources many times faster than GCC, given the precompiled header.
+if(NOT CMAKE_PROJECT_NAME AND NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(TRIC_CLANG clang-22)
+  find_program(TRIC_CLANGXX clang++-22)
+  if(TRIC_CLANG AND TRIC_CLANGXX)
+    set(CMAKE_C_COMPILER ${TRIC_CLANG})
+    set(CMAKE_CXX_COMPILER ${TRIC_CLANGXX})
+  endif()
+endif()
+
+project(tric VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TRIC_TESTS "Build tric's tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRIC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(tools/cmake/Toolchain.cmake)
+include(tools/cmake/Libraries.cmake)
+
+add_subdirectory(include/tric)
+add_subdirectory(src)
+add_subdirectory(tools)
+if(TRIC_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

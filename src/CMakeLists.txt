@@ -1,0 +1,33 @@
+# Each library uses only those above it.
+
+tric_library(Support USES LLVMSupport)
+
+tric_library(Syntax USES TricSupport)
+
+tric_library(Target USES TricSupport)
+
+tric_library(Plan USES TricSupport TricTarget)
+
+tric_library(Layout USES LLVMSupport)
+
+tric_library(Dialect MLIR USES TricLayout TricTarget MLIRArithDialect MLIRMathDialect
+             MLIRSCFDialect MLIRFunctionInterfaces MLIRInferIntRangeCommon)
+
+tric_library(Analysis MLIR USES TricDialect MLIRAnalysis)
+
+tric_library(Frontend MLIR USES TricSyntax TricAnalysis)
+
+tric_library(Transforms MLIR USES TricAnalysis MLIRPass MLIRTransforms MLIRSCFUtils
+             MLIRArithTransforms)
+
+tric_library(Lowering MLIR USES TricAnalysis LLVMCore)
+
+tric_library(Emit MLIR USES TricPlan TricAnalysis LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo
+             LLVMPasses LLVMLinker LLVMIRReader)
+
+tric_library(Interpreter MLIR USES TricDialect)
+
+tric_library(Simulator USES Threads::Threads)
+
+tric_library(Driver MLIR USES TricFrontend TricTransforms TricLowering TricEmit TricInterpreter
+             TricSimulator MLIRParser ${CMAKE_DL_LIBS})

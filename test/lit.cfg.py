@@ -1,0 +1,42 @@
+"""lit's view of the tests. Run `lit build/test`, or a part such as `lit build/test/Frontend`."""
+
+# ruff: noqa: F821
+import os
+import shutil
+import subprocess
+import sys
+
+import lit.formats
+
+config.name = "tric"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".tri", ".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(config.tric_source, "test")
+config.test_exec_root = os.path.join(config.tric_build, "test")
+
+folders = [os.path.join(config.tric_build, "bin"), config.llvm_tools, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(folders)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+for name in ["CUDA_PATH", "CUDA_HOME", "HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]:
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%{source}", config.tric_source),
+    ("%{build}", config.tric_build),
+]
+
+
+def has_gpu():
+    if not shutil.which("nvidia-smi"):
+        return False
+    return b"GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
+
+
+# A test that says `REQUIRES: gpu` is reported as unsupported where there is none.
+if has_gpu():
+    config.available_features.add("gpu")
+if shutil.which("nvcc"):
+    config.available_features.add("nvcc")

@@ -1,0 +1,5 @@
+file(GLOB programs CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)
+foreach(program IN LISTS programs)
+  get_filename_component(folder ${program} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
