@@ -1,0 +1,20 @@
+// Scalars that are the same for every program of a launch, so that the stub can evaluate them.
+
+#ifndef TRIC_ANALYSIS_INVARIANCE_H
+#define TRIC_ANALYSIS_INVARIANCE_H
+
+#include "mlir/IR/Builders.h"
+
+namespace tric {
+
+/// Whether `value` is a scalar that effect-free operations compute from kernel arguments,
+/// constants, `tile.num_sms` and `tile.num_programs` alone.
+bool isLaunchInvariant(mlir::Value value);
+
+/// Clones the computation of a launch-invariant `value` at the builder's place. The copy has no
+/// `tile.multiple_of` or `tile.bounded` in it, so a guard may test what those state.
+mlir::Value materializeInvariant(mlir::OpBuilder &builder, mlir::Value value);
+
+} // namespace tric
+
+#endif

@@ -1,0 +1,3 @@
+add_executable(tric-opt tric-opt.cpp)
+target_link_libraries(tric-opt PRIVATE TricTransforms MLIROptLib)
+tric_use_mlir(tric-opt)
