@@ -1,0 +1,40 @@
+// The tilegpu dialect. `TileGpuDialect.td` describes GPU IR as a whole.
+
+#ifndef TRIC_DIALECT_TILEGPU_TILEGPU_H
+#define TRIC_DIALECT_TILEGPU_TILEGPU_H
+
+#include "tric/Dialect/Tile/Tile.h"
+#include "tric/Layout/Families.h"
+#include "tric/Layout/Panels.h"
+
+#include "tric/Dialect/TileGpu/TileGpuDialect.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "tric/Dialect/TileGpu/TileGpuTypes.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "tric/Dialect/TileGpu/TileGpuAttrs.h.inc"
+#define GET_OP_CLASSES
+#include "tric/Dialect/TileGpu/TileGpuOps.h.inc"
+
+namespace tric::gpu {
+
+inline constexpr llvm::StringLiteral accessAttrName = "tilegpu.access";
+inline constexpr llvm::StringLiteral offsetAttrName = "tilegpu.offset";
+inline constexpr llvm::StringLiteral programsAttrName = "tilegpu.programs";
+
+/// The number of computing warps of the kernel around `op`.
+int64_t warpsOf(mlir::Operation *op);
+/// The kernel's `tilegpu.launch`, or null before the grid is mapped.
+LaunchOp launchOf(tile::KernelOp kernel);
+
+/// The layout of a tile that has one, or of a scalar.
+Layout layoutOf(mlir::Value value);
+mlir::RankedTensorType withLayout(mlir::Type tile, const Layout &layout);
+
+/// What is known of a global memory access. Without its attribute, nothing is.
+AccessAttr accessOf(mlir::Operation *op);
+/// The buffer that `shared` is a view of, or is.
+mlir::Value bufferOf(mlir::Value shared);
+
+} // namespace tric::gpu
+
+#endif

@@ -1,0 +1,53 @@
+// Moving elements from one layout to another: conversions, and every shape operation.
+
+#ifndef TRIC_LAYOUT_MOVE_H
+#define TRIC_LAYOUT_MOVE_H
+
+#include "tric/Layout/Layout.h"
+
+namespace tric {
+
+struct Move {
+  /// The source's coordinate on one axis is `offset + step * (the result's on axis from)`.
+  struct Axis {
+    int64_t from = Digit::noAxis, offset = 0, step = 1;
+  };
+
+  Coordinates sourceShape, resultShape;
+  Layout source, result;
+  /// One for each axis of the source. Empty for a reshape, which keeps the row-major position.
+  llvm::SmallVector<Axis> axes;
+
+  bool isFlat() const { return axes.empty(); }
+  /// Where the result's element `at` comes from. For a part of a concatenation, it may be outside.
+  Coordinates sourceOf(Shape at) const;
+};
+
+/// A result register that takes nothing from the source.
+inline constexpr int64_t noRegister = -1;
+
+/// For each register of the result, the source's register that the same thread copies, if the move
+/// needs nothing else.
+std::optional<llvm::SmallVector<int64_t>> planInRegisters(const Move &move);
+
+/// A move through shared memory: the source is written to a padded array and the result read from
+/// it, in as many rounds as keep the array small.
+struct Exchange {
+  /// The array's stride for each axis of the source, in elements.
+  Coordinates strides;
+  /// Each round covers `chunkLength` of the source's `chunkAxis`.
+  int64_t chunkAxis = 0, chunkLength = 1;
+  /// The axis along which a thread moves several elements at once, and how many, on each side.
+  int64_t writeAxis = 0, writeWidth = 1, readAxis = 0, readWidth = 1;
+  int64_t bytes = 0;
+
+  /// The array's stride for each axis of the result.
+  Coordinates resultStrides(const Move &move) const;
+};
+
+/// The exchange with the fewest bank conflicts. It keeps to `budgetBytes` where it can.
+Exchange planExchange(const Move &move, int64_t elementBytes, int64_t budgetBytes);
+
+} // namespace tric
+
+#endif

@@ -1,0 +1,18 @@
+// GPU IR to LLVM IR for the NVPTX back end.
+
+#ifndef TRIC_LOWERING_LOWERING_H
+#define TRIC_LOWERING_LOWERING_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/IR/Module.h"
+
+namespace tric {
+
+/// One `ptx_kernel` function for each `tile.kernel`, named by its symbol. With `lineInfo`, the
+/// instructions carry their source lines. Gives null after reporting an error.
+std::unique_ptr<llvm::Module> lowerToLlvm(mlir::ModuleOp module, llvm::LLVMContext &context,
+                                          const llvm::DataLayout &dataLayout, bool lineInfo);
+
+} // namespace tric
+
+#endif

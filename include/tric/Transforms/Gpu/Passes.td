@@ -1,0 +1,103 @@
+include "mlir/Pass/PassBase.td"
+
+class GpuPass<string name> : Pass<"tilegpu-" # name, "::tric::tile::KernelOp"> {
+  let dependentDialects = ["::tric::gpu::TileGpuDialect"];
+}
+
+def AnnotateAccesses : GpuPass<"annotate-accesses"> {
+  let summary = "Record how each global access may be vectorized";
+  let description = [{
+    Sets `tilegpu.access` from the contiguity and range analyses, while program ids and loops are
+    still as the source wrote them.
+  }];
+}
+
+def ChooseWarps : GpuPass<"choose-warps"> {
+  let summary = "Give a kernel a number of computing warps, unless its schedule has one";
+}
+
+def ExpandDots : GpuPass<"expand-dots"> {
+  let summary = "Rewrite dots whose precision no instruction has";
+  let description = [{
+    A `tf32x3` dot becomes three `tf32` dots. An 8-bit float dot starts from zero and is added to
+    its accumulator afterwards, unless its precision is `fast`.
+  }];
+}
+
+def StageOperands : GpuPass<"stage-operands"> {
+  let summary = "Choose each dot's instruction, and put its operands in shared memory";
+  let description = [{
+    Needs the number of warps. Replaces each `tile.dot` with a `tilegpu.wgmma` or `tilegpu.mma`. A
+    tile is written to shared memory once, where it is defined; its transposes, and a load's slices
+    and reshapes, are views. A left operand that comes from another dot stays in registers.
+  }];
+}
+
+def UseTmaLoads : GpuPass<"use-tma-loads"> {
+  let summary = "Load dot operands by TMA";
+  let description = [{
+    In a variant that may have guards, replaces a slice load that goes to shared memory with a
+    `tilegpu.tma_load`, if TMA can do it and a producer can compute its place without the consumers.
+  }];
+}
+
+def MapGrid : GpuPass<"map-grid"> {
+  let summary = "Map programs to blocks";
+  let description = [{
+    Adds the `tilegpu.launch`, and replaces program ids. A kernel with pipelined loads becomes
+    persistent if its programs do equal work, walks a grid of tiles in bands, and pairs neighbours
+    in clusters to share loads. Afterwards everything that is launch-invariant stands first.
+  }];
+}
+
+def ComputeOnHost : GpuPass<"compute-on-host"> {
+  let summary = "Move launch-invariant divisions to the stub";
+  let description = [{
+    The stub computes quotients that are launch-invariant, and a multiplier for each launch-invariant
+    divisor of a small number. `tile.num_sms` comes from it too.
+  }];
+}
+
+def FormChannels : GpuPass<"form-channels"> {
+  let summary = "Split a kernel into a producer and consumers, joined by channels";
+  let description = [{
+    Each `tilegpu.tma_load` becomes a `tilegpu.take` in the consumer, and a `tilegpu.fill` in a copy
+    of the control flow and addresses that it needs. Slots are released by `tilegpu-schedule-dots`.
+  }];
+}
+
+def ScheduleDots : GpuPass<"schedule-dots"> {
+  let summary = "Wait for each wgmma as late as possible, and release slots after their last reader";
+  let description = [{
+    A wgmma is waited for at the first use of its result. One whose result only accumulates across a
+    loop stays in flight into the next iteration.
+  }];
+}
+
+def AssignLayouts : GpuPass<"assign-layouts"> {
+  let summary = "Give every tile a layout";
+  let description = [{
+    Dots choose first, then memory accesses, and the choices spread through the operations between.
+    Index tiles are computed again in each layout that wants them; other tiles are converted.
+  }];
+}
+
+def UseTmaStores : GpuPass<"use-tma-stores"> {
+  let summary = "Store tensor-core results by TMA";
+  let description = [{ Needs layouts. Applies to a tensor that the kernel touches in no other way. }];
+}
+
+def AllocateShared : GpuPass<"allocate-shared"> {
+  let summary = "Place buffers, scratch and channels in shared memory";
+  let description = [{
+    Sets `tilegpu.offset` and the launch's size. Buffers whose lives do not overlap share memory,
+    and channels shrink until everything fits. If nothing helps, the error lists the buffers.
+  }];
+}
+
+def InsertBarriers : GpuPass<"insert-barriers"> {
+  let summary = "Order the threads' accesses to shared and global memory";
+  let description = [{
+    Needs the allocation. Afterwards the threads of a block behave as the one thread of the source.
+  }];
+}

@@ -1,0 +1,178 @@
+#include "tric/Layout/Move.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+#include <set>
+
+using namespace llvm;
+
+namespace tric {
+
+static int64_t dot(Shape a, Shape b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), int64_t(0));
+}
+
+Coordinates Move::sourceOf(Shape at) const {
+  Coordinates origin;
+  for (const Axis &axis : axes)
+    origin.push_back(axis.offset + (axis.from == Digit::noAxis ? 0 : axis.step * at[axis.from]));
+  if (isFlat()) {
+    int64_t position = dot(at, rowMajorStrides(resultShape));
+    for (int64_t stride : rowMajorStrides(sourceShape)) {
+      origin.push_back(position / stride);
+      position %= stride;
+    }
+  }
+  return origin;
+}
+
+static bool isInside(Shape at, Shape shape) {
+  return all_of(zip(at, shape), [](auto pair) {
+    return std::get<0>(pair) >= 0 && std::get<0>(pair) < std::get<1>(pair);
+  });
+}
+
+std::optional<SmallVector<int64_t>> planInRegisters(const Move &move) {
+  if (move.isFlat()) {
+    // Reshaping a layout keeps the numbers of its registers, which leaves a plain conversion.
+    std::optional<Layout> reshaped = move.source.reshaped(move.sourceShape, move.resultShape);
+    if (!reshaped)
+      return std::nullopt;
+    Move conversion{move.resultShape, move.resultShape, *reshaped, move.result};
+    for (int64_t axis = 0; axis < reshaped->rank(); ++axis)
+      conversion.axes.push_back({axis});
+    return planInRegisters(conversion);
+  }
+
+  // Each thread's own offset must mean the same on both sides, unless it holds only overhang.
+  Coordinates base = move.sourceOf(Coordinates(move.result.rank(), 0));
+  for (int64_t thread = 0; thread < move.result.threads(); ++thread) {
+    Coordinates at = move.result.ofThread(thread), own = move.source.ofThread(thread);
+    for (auto [coordinate, offset] : zip(own, base))
+      coordinate += offset;
+    if (isInside(at, move.resultShape) && move.sourceOf(at) != own)
+      return std::nullopt;
+  }
+
+  SmallVector<int64_t> sources;
+  for (int64_t number = 0; number < move.result.registers(); ++number) {
+    Coordinates at = move.result.ofRegister(number), origin = move.sourceOf(at);
+    bool unused = !isInside(at, move.resultShape);
+    for (auto [axis, coordinate] : enumerate(origin))
+      unused |=
+          coordinate >= move.sourceShape[axis] || coordinate + move.source.threadReach(axis) < 0;
+    std::optional<int64_t> found = unused ? noRegister : move.source.registerAt(origin);
+    if (!found)
+      return std::nullopt;
+    sources.push_back(*found);
+  }
+  return sources;
+}
+
+Coordinates Exchange::resultStrides(const Move &move) const {
+  if (move.isFlat())
+    return rowMajorStrides(move.resultShape);
+  Coordinates result(move.result.rank(), 0);
+  for (auto [axis, stride] : zip(move.axes, strides))
+    if (axis.from != Digit::noAxis)
+      result[axis.from] += axis.step * stride;
+  return result;
+}
+
+/// How many passes through the banks one side of an exchange takes, in each warp.
+static int64_t countWavefronts(const Layout &layout, Shape strides, int64_t width,
+                               int64_t elementBytes) {
+  int64_t bytes = width * elementBytes, lanesAtOnce = std::min<int64_t>(warpSize, 128 / bytes),
+          total = 0;
+  for (int64_t first = 0; first < warpSize; first += lanesAtOnce) {
+    std::set<int64_t> words;
+    for (int64_t lane = first; lane < first + lanesAtOnce; ++lane)
+      words.insert(divideFloorSigned(dot(layout.ofThread(lane), strides) * elementBytes,
+                                     std::max<int64_t>(bytes, 4)));
+    std::array<int64_t, warpSize> hits{};
+    for (int64_t word : words)
+      ++hits[word & (lanesAtOnce - 1)];
+    total += *max_element(hits);
+  }
+  return total * layout.registers() / width;
+}
+
+/// Fills in the strides, widths and size, for an array whose `inner` axis is contiguous.
+static void arrange(Exchange &plan, const Move &move, int64_t elementBytes, int64_t inner,
+                    int64_t padding) {
+  Coordinates shape = move.sourceShape;
+  shape[plan.chunkAxis] = plan.chunkLength;
+  plan.strides.assign(shape.size(), 1);
+  int64_t total = shape[inner] + padding;
+  for (int64_t axis = int64_t(shape.size()) - 1; axis >= 0; --axis)
+    if (axis != inner)
+      plan.strides[axis] = std::exchange(total, total * shape[axis]);
+  plan.bytes = total * elementBytes;
+
+  int64_t unit = std::gcd(std::gcd(shape[inner], padding),
+                          std::gcd(move.sourceShape[inner], 16 / elementBytes));
+  plan.writeAxis = inner;
+  plan.writeWidth = std::gcd(unit, move.source.run(inner));
+  plan.readWidth = 1;
+  Move::Axis along = move.isFlat() ? Move::Axis{move.result.rank() - 1} : move.axes[inner];
+  plan.readAxis = std::max<int64_t>(along.from, 0);
+  if (along.from != Digit::noAxis && along.step == 1)
+    plan.readWidth = std::gcd(std::gcd(unit, along.offset),
+                              std::gcd(move.result.run(along.from), move.resultShape[along.from]));
+}
+
+/// Cuts the axis on which the threads lie closest together, since a register then takes part in few
+/// rounds.
+static void chooseChunks(Exchange &plan, const Move &move, int64_t elementBytes,
+                         int64_t budgetBytes) {
+  int64_t totalBytes = numElements(move.sourceShape) * elementBytes;
+  std::optional<std::pair<int64_t, int64_t>> best;
+  for (auto [axis, size] : enumerate(move.sourceShape)) {
+    int64_t length = size;
+    if (totalBytes > budgetBytes)
+      length = bit_floor(uint64_t(std::max<int64_t>(1, budgetBytes / (totalBytes / size))));
+    int64_t reach = move.source.threadReach(axis);
+    if (!move.isFlat() && move.axes[axis].from != Digit::noAxis)
+      reach += move.result.threadReach(move.axes[axis].from);
+    std::pair<int64_t, int64_t> cost{std::max(totalBytes / size * length, budgetBytes),
+                                     reach / length};
+    if (!best || cost < *best)
+      best = cost, plan.chunkAxis = axis, plan.chunkLength = length;
+    // A reshape's rounds must be runs of the row-major order.
+    if (move.isFlat() && size > 1)
+      break;
+  }
+}
+
+Exchange planExchange(const Move &move, int64_t elementBytes, int64_t budgetBytes) {
+  Exchange plan;
+  chooseChunks(plan, move, elementBytes, budgetBytes);
+  int64_t last = move.source.rank() - 1;
+  if (move.isFlat() || last == 0) {
+    arrange(plan, move, elementBytes, last, 0);
+    return plan;
+  }
+
+  std::optional<std::pair<int64_t, int64_t>> least;
+  Exchange best;
+  for (int64_t inner = last; inner >= 0; --inner) {
+    for (int64_t paddingBytes : {0, 4, 8, 16, 32, 64}) {
+      // Padding a short row would multiply the size.
+      int64_t length = inner == plan.chunkAxis ? plan.chunkLength : move.sourceShape[inner];
+      if (paddingBytes % elementBytes || 2 * paddingBytes > length * elementBytes)
+        continue;
+      arrange(plan, move, elementBytes, inner, paddingBytes / elementBytes);
+      std::pair cost{
+          countWavefronts(move.source, plan.strides, plan.writeWidth, elementBytes) +
+              countWavefronts(move.result, plan.resultStrides(move), plan.readWidth, elementBytes),
+          plan.bytes};
+      if (!least || cost < *least)
+        least = cost, best = plan;
+    }
+  }
+  return best;
+}
+
+} // namespace tric
