@@ -28,7 +28,8 @@ endforeach()
 
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+# libstdc++ 12 trips the deprecation warning in its own std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -Wno-sign-compare -ffunction-sections -fdata-sections)
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Werror)
