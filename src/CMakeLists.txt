@@ -26,6 +26,8 @@ tric_library(Emit MLIR USES TricPlan TricAnalysis LLVMNVPTXCodeGen LLVMNVPTXDesc
              LLVMPasses LLVMLinker LLVMIRReader)
 
 tric_library(Interpreter MLIR USES TricDialect)
+# Its own loops do the work, but the precompiled header fixes the optimization level.
+target_compile_options(TricInterpreter PRIVATE -ftree-vectorize)
 
 tric_library(Simulator USES Threads::Threads)
 
