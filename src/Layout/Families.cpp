@@ -92,4 +92,11 @@ bool holdsFragments(const Layout &layout) {
          layout.registerAt({8, 1});
 }
 
+int64_t fragmentColumns(const Layout &layout) {
+  for (const PlacedDigit &digit : layout.digitsOf(1))
+    if (digit.level == Level::Warp)
+      return digit.stride;
+  return layout.extent(1);
+}
+
 } // namespace tric

@@ -3,6 +3,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <numeric>
+
 using namespace llvm;
 
 namespace tric {
@@ -17,6 +19,10 @@ Coordinates rowMajorStrides(Shape shape) {
 }
 
 int64_t numElements(Shape shape) { return product_of(shape); }
+
+int64_t innerProduct(Shape coordinates, Shape strides) {
+  return std::inner_product(coordinates.begin(), coordinates.end(), strides.begin(), int64_t(0));
+}
 
 static Digits normalized(ArrayRef<Digit> digits) {
   Digits result;
@@ -120,6 +126,21 @@ int64_t Layout::run(int64_t axis) const {
     length *= digit.size;
   }
   return length;
+}
+
+SmallVector<Coordinates> Layout::vectors(int64_t axis, int64_t width) const {
+  SmallVector<Coordinates> groups;
+  for (int64_t number = 0; number < registers(); ++number) {
+    Coordinates at = ofRegister(number);
+    if (width > 1 && at[axis] % width)
+      continue;
+    groups.push_back({number});
+    for (int64_t i = 1; i < width; ++i) {
+      ++at[axis];
+      groups.back().push_back(*registerAt(at));
+    }
+  }
+  return groups;
 }
 
 bool Layout::hasReplicas() const { return !digitsOf(Digit::noAxis).empty(); }

@@ -10,16 +10,12 @@ using namespace llvm;
 
 namespace tric {
 
-static int64_t dot(Shape a, Shape b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), int64_t(0));
-}
-
 Coordinates Move::sourceOf(Shape at) const {
   Coordinates origin;
   for (const Axis &axis : axes)
     origin.push_back(axis.offset + (axis.from == Digit::noAxis ? 0 : axis.step * at[axis.from]));
   if (isFlat()) {
-    int64_t position = dot(at, rowMajorStrides(resultShape));
+    int64_t position = innerProduct(at, rowMajorStrides(resultShape));
     for (int64_t stride : rowMajorStrides(sourceShape)) {
       origin.push_back(position / stride);
       position %= stride;
@@ -89,7 +85,7 @@ static int64_t countWavefronts(const Layout &layout, Shape strides, int64_t widt
   for (int64_t first = 0; first < warpSize; first += lanesAtOnce) {
     std::set<int64_t> words;
     for (int64_t lane = first; lane < first + lanesAtOnce; ++lane)
-      words.insert(divideFloorSigned(dot(layout.ofThread(lane), strides) * elementBytes,
+      words.insert(divideFloorSigned(innerProduct(layout.ofThread(lane), strides) * elementBytes,
                                      std::max<int64_t>(bytes, 4)));
     std::array<int64_t, warpSize> hits{};
     for (int64_t word : words)

@@ -24,8 +24,7 @@ Coordinates Panels::rowStrides() const {
 }
 
 int64_t Panels::offsetOf(Shape at) const {
-  Coordinates strides = rowStrides();
-  int64_t row = std::inner_product(at.begin(), at.end(), strides.begin(), int64_t(0));
+  int64_t row = innerProduct(at, rowStrides());
   return at[inner] / columnsPerPanel() * panelBytes() + row * rowBytes +
          at[inner] % columnsPerPanel() * elementBytes;
 }

@@ -34,6 +34,8 @@ Layout wgmmaOperandLayout(const WgmmaSplit &split, int64_t depth, int64_t warps)
 /// Whether each warp holds whole 16 x 8 fragments of a matrix, as tensor cores leave them, which
 /// is also what `stmatrix` takes.
 bool holdsFragments(const Layout &layout);
+/// How many neighbouring columns each warp of such a layout holds.
+int64_t fragmentColumns(const Layout &layout);
 
 } // namespace tric
 

@@ -83,6 +83,8 @@ public:
   int64_t extent(int64_t axis) const;
   /// How many neighbours along `axis` one thread holds.
   int64_t run(int64_t axis) const;
+  /// The registers in groups of `width` neighbours along `axis`. `width` divides `run(axis)`.
+  llvm::SmallVector<Coordinates> vectors(int64_t axis, int64_t width) const;
   bool hasReplicas() const;
   /// Whether this is a well-formed layout that covers `shape`.
   bool covers(Shape shape) const;
@@ -113,6 +115,7 @@ private:
 /// The strides of a row-major array.
 Coordinates rowMajorStrides(Shape shape);
 int64_t numElements(Shape shape);
+int64_t innerProduct(Shape coordinates, Shape strides);
 
 } // namespace tric
 

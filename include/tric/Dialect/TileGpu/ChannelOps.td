@@ -22,6 +22,11 @@ def TileGpu_TmaStoreOp : TileGpu_Op<"tma_store"> {
   let assemblyFormat = "(`ordered` $ordered^)? $map `[` $offsets `]` `,` $value attr-dict `:` type($value)";
 }
 
+def TileGpu_TmaDrainOp : TileGpu_Op<"tma_drain"> {
+  let summary = "waits until TMA has read all that the block staged, as it must before it ends";
+  let assemblyFormat = "attr-dict";
+}
+
 def TileGpu_ChannelOp : TileGpu_Op<"channel", [HasParent<"::tric::tile::KernelOp">]> {
   let summary = "a ring of `slots` slots, each of which holds one buffer for each of `payload`";
   let description = [{

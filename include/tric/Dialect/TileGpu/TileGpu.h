@@ -19,7 +19,11 @@ namespace tric::gpu {
 
 inline constexpr llvm::StringLiteral accessAttrName = "tilegpu.access";
 inline constexpr llvm::StringLiteral offsetAttrName = "tilegpu.offset";
+inline constexpr llvm::StringLiteral barriersAttrName = "tilegpu.barriers";
 inline constexpr llvm::StringLiteral programsAttrName = "tilegpu.programs";
+
+/// The longest axis of a tensor that TMA is used for.
+inline constexpr int64_t mostTmaSize = int64_t(1) << 30;
 
 /// The number of computing warps of the kernel around `op`.
 int64_t warpsOf(mlir::Operation *op);

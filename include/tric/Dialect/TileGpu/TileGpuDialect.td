@@ -11,10 +11,11 @@ def TileGpu_Dialect : Dialect {
     GPU IR is tile IR in which each tile has a `#tilegpu.layout`, together with these operations.
     Every computing thread runs the same code and holds every scalar, so control flow is uniform.
 
-    Passes leave three attributes on operations of other dialects:
+    Passes leave these attributes on operations:
 
     - `tilegpu.access`, on a global memory access: how it may be vectorized.
     - `tilegpu.offset`, on whatever needs shared memory: the place of its buffer or scratch.
+    - `tilegpu.barriers`, on a channel: the place of its mbarriers.
     - `tilegpu.programs`, on the `scf.for` whose iterations are a persistent block's programs.
   }];
   let dependentDialects = ["::tric::tile::TileDialect"];

@@ -1,0 +1,166 @@
+// Kernels as LLVM functions: parameters, launch bounds, source lines, and the choice of a family
+// for each operation.
+
+#include "tric/Lowering/Lowering.h"
+
+#include "Families.h"
+
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+
+using namespace llvm;
+
+namespace tric::lowering {
+namespace {
+
+constexpr int64_t tensorMapBytes = 128, tensorMapAlignment = 64;
+
+/// Line tables, for Nsight, compute-sanitizer and the simulator.
+class LineTable {
+public:
+  explicit LineTable(Module &module) : builder(module) {
+    module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  }
+  ~LineTable() { builder.finalize(); }
+
+  void attach(Emitter &e) {
+    auto start = e.kernel.getLoc()->findInstanceOf<mlir::FileLineColRange>();
+    if (!start)
+      return;
+    DIFile *home = builder.createFile(start.getFilename(), "");
+    if (!unit)
+      unit = builder.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C), home, "tric", true,
+                                       "", 0, "", DICompileUnit::DebugDirectivesOnly);
+    DISubprogram *scope = builder.createFunction(
+        home, e.function->getName(), "", home, start.getStartLine(),
+        builder.createSubroutineType({}), start.getStartLine(), DINode::FlagZero,
+        DISubprogram::SPFlagDefinition | DISubprogram::SPFlagOptimized);
+    e.function->setSubprogram(scope);
+    e.locate = [this, &e, home, scope](mlir::Location location) {
+      auto at = location->findInstanceOf<mlir::FileLineColRange>();
+      if (!at)
+        return;
+      DIFile *file = builder.createFile(at.getFilename(), "");
+      DIScope *inside = file == home ? static_cast<DIScope *>(scope)
+                                     : builder.createLexicalBlockFile(scope, file);
+      e.SetCurrentDebugLocation(
+          DILocation::get(e.getContext(), at.getStartLine(), at.getStartColumn(), inside));
+    };
+    e.locate(start);
+  }
+
+private:
+  DIBuilder builder;
+  DICompileUnit *unit = nullptr;
+};
+
+/// The values that arrive as PTX parameters, in order.
+SmallVector<mlir::Value> parametersOf(tile::KernelOp kernel) {
+  SmallVector<mlir::Value> parameters(kernel.getArguments());
+  kernel.walk([&](mlir::Operation *op) {
+    if (isa<gpu::HostOp, gpu::TensorMapOp>(op))
+      parameters.push_back(op->getResult(0));
+  });
+  return parameters;
+}
+
+Type *parameterType(mlir::Type type, LLVMContext &context) {
+  if (isa<gpu::MapType>(type))
+    return PointerType::get(context, 0);
+  if (isa<tile::PointerType>(type))
+    return PointerType::get(context, 1);
+  if (isa<mlir::FloatType>(type))
+    return type.isF32() ? Type::getFloatTy(context) : Type::getDoubleTy(context);
+  return Type::getIntNTy(context, 8 * tile::byteWidthOf(type));
+}
+
+Function *declareKernel(tile::KernelOp kernel, ArrayRef<mlir::Value> parameters, Module &module) {
+  LLVMContext &context = module.getContext();
+  auto types = map_to_vector(
+      parameters, [&](mlir::Value value) { return parameterType(value.getType(), context); });
+  Function *function = Function::Create(FunctionType::get(Type::getVoidTy(context), types, false),
+                                        GlobalValue::ExternalLinkage, kernel.getSymName(), module);
+  function->setCallingConv(CallingConv::PTX_Kernel);
+  function->setConvergent();
+  function->setDoesNotThrow();
+  gpu::LaunchOp launch = gpu::launchOf(kernel);
+  function->addFnAttr("nvvm.maxntid", std::to_string(launch.getThreads()));
+  if (launch.getResident())
+    function->addFnAttr("nvvm.minctasm", std::to_string(launch.getResident()));
+
+  for (auto [parameter, argument] : zip(parameters, function->args())) {
+    if (!isa<gpu::MapType>(parameter.getType()))
+      continue;
+    argument.addAttr(Attribute::getWithByValType(
+        context, ArrayType::get(Type::getInt8Ty(context), tensorMapBytes)));
+    argument.addAttr(Attribute::getWithAlignment(context, Align(tensorMapAlignment)));
+    argument.addAttr(Attribute::get(context, "nvvm.grid_constant"));
+  }
+  return function;
+}
+
+/// The operations that describe the launch, or whose values arrive as parameters.
+bool lowerLaunch(Emitter &e, mlir::Operation *op) {
+  if (auto id = dyn_cast<gpu::BlockIdOp>(op)) {
+    e.set(id, e.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));
+    return true;
+  }
+  // Only the stub's computations still use it.
+  if (auto count = dyn_cast<tile::NumSmsOp>(op)) {
+    e.set(count, PoisonValue::get(e.getInt64Ty()));
+    return true;
+  }
+  return isa<tile::GridOp, tile::ExtentOp, tile::RequireOp, tile::GuardOp, tile::TensorOp,
+             gpu::LaunchOp, gpu::HostOp, gpu::TensorMapOp>(op);
+}
+
+constexpr bool (*families[])(Emitter &, mlir::Operation *) = {
+    lowerLaunch,    lowerControlFlow, lowerMove,    lowerGlobalAccess, lowerSharedBuffer,
+    lowerReduction, lowerWgmma,       lowerChannel, lowerTma,
+};
+
+} // namespace
+
+void Emitter::emitBlock(mlir::Block &block) {
+  for (mlir::Operation &op : block) {
+    if (op.hasTrait<mlir::OpTrait::IsTerminator>())
+      break;
+    if (locate)
+      locate(op.getLoc());
+    if (any_of(families, [&](auto lower) { return lower(*this, &op); }))
+      continue;
+    op.emitError("cannot generate GPU code for '") << op.getName() << "'";
+    failed = true;
+    for (mlir::Value result : op.getResults())
+      set(result,
+          Values(gpu::layoutOf(result).registers(), PoisonValue::get(typeOf(result.getType()))));
+  }
+}
+
+} // namespace tric::lowering
+
+std::unique_ptr<Module> tric::lowerToLlvm(mlir::ModuleOp source, LLVMContext &context,
+                                          const DataLayout &dataLayout, bool lineInfo) {
+  using namespace lowering;
+  auto module = std::make_unique<Module>("tric", context);
+  module->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  module->setDataLayout(dataLayout);
+  std::optional<LineTable> lines;
+  if (lineInfo)
+    lines.emplace(*module);
+
+  bool failed = false;
+  for (tile::KernelOp kernel : source.getOps<tile::KernelOp>()) {
+    SmallVector<mlir::Value> parameters = parametersOf(kernel);
+    Emitter e(kernel, declareKernel(kernel, parameters, *module));
+    if (lines)
+      lines->attach(e);
+    for (auto [parameter, argument] : zip(parameters, e.function->args()))
+      e.set(parameter, parameter.getType().isInteger(1) ? e.CreateIsNotNull(&argument) : &argument);
+    e.emitBlock(kernel.getBlock());
+    e.CreateRetVoid();
+    failed |= e.failed;
+  }
+  lines.reset();
+  return failed ? nullptr : std::move(module);
+}

@@ -1,0 +1,149 @@
+// Making tiles, and moving their elements: within a thread where the layouts allow, and through
+// shared memory otherwise.
+
+#include "Families.h"
+
+#include "tric/Analysis/Scratch.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace llvm;
+
+namespace tric::lowering {
+namespace {
+
+/// An index that differs between threads, and how far it may range.
+struct ThreadIndex {
+  Value *value;
+  int64_t least, most;
+
+  /// Whether `value + offset` lies in `[begin, end)`; a constant if the range decides it.
+  Value *within(Emitter &e, int64_t offset, int64_t begin, int64_t end) const {
+    if (most + offset < begin || least + offset >= end)
+      return e.getFalse();
+    if (least + offset >= begin && most + offset < end)
+      return e.getTrue();
+    return e.CreateICmpULT(e.plus(value, offset - begin), e.i32(end - begin));
+  }
+};
+
+ThreadIndex indexOf(Emitter &e, const Layout &layout, Shape strides) {
+  int64_t reach = innerProduct(layout.ofThread(layout.threads() - 1), strides);
+  return {e.offsetOf(e.threadCoordinates(layout), strides), std::min<int64_t>(reach, 0),
+          std::max<int64_t>(reach, 0)};
+}
+
+ThreadIndex coordinateOf(Emitter &e, const Layout &layout, int64_t axis, int64_t step = 1) {
+  Coordinates strides(layout.rank(), 0);
+  if (axis != Digit::noAxis)
+    strides[axis] = step;
+  return indexOf(e, layout, strides);
+}
+
+/// One round of an exchange, which covers `[begin, end)` of the chunk axis.
+struct Round {
+  Emitter &e;
+  const Move &move;
+  const Exchange &plan;
+  Value *array;
+  int64_t begin, end;
+
+  Value *addressOf(Value *own, int64_t offset, int64_t bytes) const {
+    return e.plus(own, (offset - begin * plan.strides[plan.chunkAxis]) * bytes);
+  }
+
+  void write(ValueList source) const {
+    const Layout &layout = move.source;
+    int64_t bytes = byteWidthOf(source[0]->getType());
+    Value *own = e.plus(array, e.times(indexOf(e, layout, plan.strides).value, bytes)),
+          *owner = e.isOwner(layout);
+    ThreadIndex along = coordinateOf(e, layout, plan.chunkAxis);
+    Values inside = e.insideMask(layout, move.sourceShape);
+    for (const Coordinates &group : layout.vectors(plan.writeAxis, plan.writeWidth)) {
+      Coordinates at = layout.ofRegister(group[0]);
+      Value *active =
+          e.both(e.both(owner, inside[group[0]]), along.within(e, at[plan.chunkAxis], begin, end));
+      e.store(addressOf(own, innerProduct(at, plan.strides), bytes), pick(source, group), active);
+    }
+  }
+
+  void read(Values &result) const {
+    const Layout &layout = move.result;
+    Type *type = result[0]->getType();
+    int64_t bytes = byteWidthOf(type), chunkStride = plan.strides[plan.chunkAxis];
+    Coordinates strides = plan.resultStrides(move);
+    ThreadIndex position = indexOf(e, layout, strides);
+    Value *own = e.plus(array, e.times(position.value, bytes));
+    auto origins = map_to_vector(
+        move.axes, [&](Move::Axis axis) { return coordinateOf(e, layout, axis.from, axis.step); });
+    for (const Coordinates &group : layout.vectors(plan.readAxis, plan.readWidth)) {
+      Coordinates at = layout.ofRegister(group[0]), origin = move.sourceOf(at);
+      int64_t offset = innerProduct(origin, plan.strides);
+      Value *active = move.isFlat()
+                          ? position.within(e, offset, begin * chunkStride, end * chunkStride)
+                          : e.getTrue();
+      for (auto [axis, index] : enumerate(origins)) {
+        bool chunked = axis == plan.chunkAxis;
+        active = e.both(active, index.within(e, origin[axis], chunked ? begin : 0,
+                                             chunked ? end : move.sourceShape[axis]));
+      }
+      Values loaded =
+          e.load(addressOf(own, offset, bytes), type, group.size(), active, pick(result, group));
+      for (auto [number, value] : zip(group, loaded))
+        result[number] = value;
+    }
+  }
+};
+
+void lowerMoves(Emitter &e, mlir::Operation *op) {
+  mlir::Value tile = op->getResult(0);
+  Type *type = e.typeOf(tile.getType());
+  Values result(gpu::layoutOf(tile).registers(), Constant::getNullValue(type));
+  bool scratchInUse = false;
+  for (auto [operand, move] : zip(op->getOperands(), gpu::movesOf(op))) {
+    Values source = e.get(operand);
+    if (auto sources = planInRegisters(move)) {
+      for (auto [value, number] : zip(result, *sources))
+        if (number != noRegister)
+          value = source[number];
+      continue;
+    }
+    Exchange plan = gpu::exchangeFor(op, move);
+    int64_t length = move.sourceShape[plan.chunkAxis];
+    for (int64_t begin = 0; begin < length; begin += plan.chunkLength) {
+      Round round{
+          e, move, plan, e.sharedAddress(op), begin, std::min(length, begin + plan.chunkLength)};
+      if (std::exchange(scratchInUse, true))
+        e.barrier();
+      round.write(source);
+      e.barrier();
+      round.read(result);
+    }
+  }
+  e.set(tile, result);
+}
+
+void lower(Emitter &e, tile::IotaOp iota) {
+  Layout layout = gpu::layoutOf(iota);
+  Value *own = e.CreateZExt(e.threadCoordinates(layout)[0], e.typeOf(iota.getType()));
+  Values elements;
+  for (int64_t number = 0; number < layout.registers(); ++number)
+    elements.push_back(e.plus(own, layout.ofRegister(number)[0]));
+  e.set(iota, elements);
+}
+
+void lower(Emitter &e, tile::SplatOp splat) {
+  e.set(splat, Values(gpu::layoutOf(splat).registers(), e.scalar(splat.getSource())));
+}
+
+} // namespace
+
+bool lowerMove(Emitter &e, mlir::Operation *op) {
+  if (gpu::isMove(op))
+    return lowerMoves(e, op), true;
+  return TypeSwitch<mlir::Operation *, bool>(op)
+      .Case<tile::IotaOp, tile::SplatOp>([&](auto typed) { return lower(e, typed), true; })
+      .Default(false);
+}
+
+} // namespace tric::lowering

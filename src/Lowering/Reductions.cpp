@@ -1,0 +1,202 @@
+// Reductions: within each thread, then by shuffles, and through shared memory only across warps.
+
+#include "Families.h"
+
+#include "tric/Analysis/Scratch.h"
+#include "tric/Layout/Reduction.h"
+
+using namespace llvm;
+namespace arith = mlir::arith;
+
+namespace tric::lowering {
+namespace {
+
+/// The element that changes nothing, if the combiner is a single familiar operation.
+Constant *identityOf(tile::ReduceOp op, Type *type) {
+  mlir::Block &block = op.getCombiner().front();
+  mlir::Operation &only = block.front();
+  if (op.getNumOperands() != 1 || block.getOperations().size() != 2 || only.getNumOperands() != 2 ||
+      block.getTerminator()->getOperand(0).getDefiningOp() != &only ||
+      !all_of(block.getArguments(),
+              [&](mlir::Value argument) { return is_contained(only.getOperands(), argument); }))
+    return nullptr;
+  unsigned bits = type->getScalarSizeInBits();
+  if (isa<arith::AddIOp, arith::OrIOp, arith::XOrIOp, arith::MaxUIOp>(only))
+    return Constant::getNullValue(type);
+  if (isa<arith::AndIOp, arith::MinUIOp>(only))
+    return Constant::getAllOnesValue(type);
+  if (isa<arith::MaxSIOp, arith::MinSIOp>(only))
+    return ConstantInt::get(type, isa<arith::MaxSIOp>(only) ? APInt::getSignedMinValue(bits)
+                                                            : APInt::getSignedMaxValue(bits));
+  if (isa<arith::AddFOp>(only))
+    return ConstantFP::getNegativeZero(type);
+  if (isa<arith::MaximumFOp, arith::MinimumFOp>(only) && type->isFloatingPointTy())
+    return ConstantFP::getInfinity(type, isa<arith::MaximumFOp>(only));
+  return nullptr;
+}
+
+class Reducer {
+public:
+  Reducer(Emitter &e, tile::ReduceOp op)
+      : e(e), op(op), layout(gpu::layoutOf(op.getSources()[0])), items(layout.registers()) {
+    for (mlir::Value source : op.getSources())
+      for (auto [item, element] : zip(items, e.get(source)))
+        item.push_back(element);
+    maskOverhang();
+  }
+
+  void run() {
+    for (const ReductionStep &step : planReduction(layout, op.getAxes(), op.getCommutative())) {
+      if (step.level == Level::Register)
+        inThread(step);
+      else if (step.level == Level::Lane)
+        acrossLanes(step.digits[0].weight, step.size());
+      else
+        acrossWarps(step);
+    }
+    for (auto [index, result] : enumerate(op.getResults()))
+      e.set(result,
+            map_to_vector(items, [&, index = index](const Values &item) { return item[index]; }));
+  }
+
+private:
+  /// Overhang becomes the identity. Without one, each item gets a flag that says whether it counts.
+  void maskOverhang() {
+    Coordinates shape(tile::shapeOf(op.getSources()[0]));
+    bool overhangs = false;
+    for (auto [axis, size] : enumerate(shape)) {
+      if (!is_contained(op.getAxes(), axis))
+        size = layout.extent(axis);
+      overhangs |= size != layout.extent(axis);
+    }
+    if (!overhangs)
+      return;
+    Constant *identity = identityOf(op, items[0][0]->getType());
+    flagged = !identity;
+    for (auto [item, inside] : zip(items, e.insideMask(layout, shape))) {
+      if (identity)
+        item[0] = e.CreateSelect(inside, item[0], identity);
+      else
+        item.push_back(inside);
+    }
+  }
+
+  Values choose(Value *condition, ValueList first, ValueList second) {
+    return map_to_vector<8>(zip(first, second), [&](auto pair) {
+      return e.CreateSelect(condition, std::get<0>(pair), std::get<1>(pair));
+    });
+  }
+
+  Values combine(ValueList earlier, ValueList later) {
+    if (!flagged)
+      return e.combine(op.getCombiner(), earlier, later);
+    Values result = e.combine(op.getCombiner(), earlier.drop_back(), later.drop_back());
+    result.push_back(e.getTrue());
+    return choose(later.back(), choose(earlier.back(), result, later), earlier);
+  }
+
+  /// As a tree, which is both quicker and more accurate than a chain.
+  Values combineAll(ArrayRef<Values> list) {
+    if (list.size() == 1)
+      return list[0];
+    Values earlier = combineAll(list.take_front(list.size() / 2));
+    return combine(earlier, combineAll(list.drop_front(list.size() / 2)));
+  }
+
+  void inThread(const ReductionStep &step) {
+    int64_t size = step.size(), weight = step.digits[0].weight;
+    SmallVector<Values> reduced;
+    for (int64_t high = 0; high < int64_t(items.size()); high += weight * size) {
+      for (int64_t low = 0; low < weight; ++low) {
+        SmallVector<Values> list;
+        for (int64_t i = 0; i < size; ++i)
+          list.push_back(items[high + i * weight + low]);
+        reduced.push_back(combineAll(list));
+      }
+    }
+    items = std::move(reduced);
+  }
+
+  /// A butterfly, after which each lane has the same bits.
+  void acrossLanes(int64_t weight, int64_t size) {
+    for (int64_t distance = weight; distance < weight * size; distance *= 2) {
+      Value *isLater = e.CreateIsNotNull(e.CreateAnd(e.lane, distance));
+      for (Values &own : items) {
+        Values other = map_to_vector<8>(
+            own, [&](Value *value) { return e.shuffle(Shuffle::Xor, value, e.i32(distance)); });
+        if (op.getCommutative()) {
+          own = combine(own, other);
+        } else {
+          Values earlier = choose(isLater, other, own);
+          own = combine(earlier, choose(isLater, own, other));
+        }
+      }
+    }
+  }
+
+  Value *numberFrom(ArrayRef<PlacedDigit> digits) {
+    Value *number = e.i32(0);
+    for (const PlacedDigit &digit : reverse(digits))
+      number = e.plus(e.times(number, digit.size), e.digitValue(digit));
+    return number;
+  }
+
+  /// Each part of a tuple gets an array indexed by item, then warp, then position.
+  void acrossWarps(const ReductionStep &step) {
+    int64_t size = step.size(), positions = step.positions();
+    Value *position = numberFrom(step.live), *writes = e.CreateIsNull(numberFrom(step.copies));
+    Values arrays;
+    for (Value *part : items[0]) {
+      arrays.push_back(e.plus(e.sharedAddress(op), scratchUsed));
+      scratchUsed += step.arrayBytes(byteWidthOf(part->getType()));
+    }
+    auto addressOf = [&](size_t part, int64_t item, Value *warp) {
+      int64_t bytes = byteWidthOf(items[0][part]->getType());
+      Value *own = e.plus(arrays[part], e.times(e.plus(position, e.times(warp, positions)), bytes));
+      return e.plus(own, item * size * positions * bytes);
+    };
+    auto read = [&](int64_t item, Value *warp) {
+      Values parts;
+      for (auto [part, value] : enumerate(items[item]))
+        parts.push_back(e.load(addressOf(part, item, warp), value->getType(), 1).front());
+      return parts;
+    };
+
+    Value *ownWarp = numberFrom(step.digits);
+    for (auto [number, item] : enumerate(items))
+      for (auto [part, value] : enumerate(item))
+        e.store(addressOf(part, number, ownWarp), value, writes);
+    e.barrier();
+
+    // With many warps and nothing else for the lanes to do, each reads one and they shuffle.
+    bool byLanes = size > 8 && isPowerOf2_64(size) &&
+                   none_of(step.live, [](const PlacedDigit &d) { return d.level == Level::Lane; });
+    for (auto [number, item] : enumerate(items)) {
+      SmallVector<Values> list;
+      for (int64_t warp = 0; warp < (byLanes ? 1 : size); ++warp)
+        list.push_back(read(number, byLanes ? e.CreateAnd(e.lane, size - 1) : e.i32(warp)));
+      item = combineAll(list);
+    }
+    if (byLanes)
+      acrossLanes(1, size);
+  }
+
+  Emitter &e;
+  tile::ReduceOp op;
+  Layout layout;
+  /// For each register that is left, one element of each source.
+  SmallVector<Values> items;
+  bool flagged = false;
+  int64_t scratchUsed = 0;
+};
+
+} // namespace
+
+bool lowerReduction(Emitter &e, mlir::Operation *op) {
+  auto reduce = dyn_cast<tile::ReduceOp>(op);
+  if (reduce)
+    Reducer(e, reduce).run();
+  return bool(reduce);
+}
+
+} // namespace tric::lowering
