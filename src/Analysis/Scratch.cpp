@@ -13,9 +13,9 @@ bool isMove(Operation *op) {
              tile::ConcatOp>(op);
 }
 
-SmallVector<Move> movesOf(Operation *op) {
+SmallVector<Move, 1> movesOf(Operation *op) {
   Value result = op->getResult(0);
-  SmallVector<Move> moves;
+  SmallVector<Move, 1> moves;
   int64_t joined = 0;
   for (Value source : op->getOperands()) {
     Move &move = moves.emplace_back(Move{Coordinates(tile::shapeOf(source)),

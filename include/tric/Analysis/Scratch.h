@@ -18,7 +18,7 @@ int64_t scratchBytes(mlir::Operation *op);
 /// Whether `op` only rearranges the elements of tiles.
 bool isMove(mlir::Operation *op);
 /// For each operand of such an operation, how it reaches the result.
-llvm::SmallVector<Move> movesOf(mlir::Operation *op);
+llvm::SmallVector<Move, 1> movesOf(mlir::Operation *op);
 /// The plan for one of those moves that cannot stay in registers.
 Exchange exchangeFor(mlir::Operation *op, const Move &move);
 
