@@ -14,8 +14,11 @@
 namespace tric {
 
 /// The contiguity, divisibility and constancy of a kernel's integers and pointers. Every answer is
-/// a power of two, and is 1 for a value that was made after the analysis ran. A *group* of `w` is
-/// `w` elements along one axis, starting at a multiple of `w`; the tile's edge may cut one short.
+/// a power of two, and is 1 for a value that was made after the analysis ran. Erasing an operation
+/// ends the analysis's use, since a new value may take its address.
+///
+/// A *group* of `w` is `w` elements along one axis, starting at a multiple of `w`; the tile's edge
+/// may cut one short.
 class Contiguity {
 public:
   explicit Contiguity(tile::KernelOp kernel);

@@ -23,6 +23,12 @@ bool mayAlias(mlir::Value first, mlir::Value second);
 /// The pointers or tensor that a load, store, gather, scatter or atomic goes through, else null.
 mlir::Value memoryOf(mlir::Operation *access);
 
+/// The scalar or tile that an access reads or writes.
+mlir::Type accessedType(mlir::Operation *access);
+
+/// An access's mask, or null.
+mlir::Value maskOf(mlir::Operation *access);
+
 } // namespace tric
 
 #endif
