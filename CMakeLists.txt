@@ -17,6 +17,7 @@ option(TRIC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 
 include(tools/cmake/Toolchain.cmake)
 include(tools/cmake/Libraries.cmake)
+include(tools/cmake/Generated.cmake)
 
 add_subdirectory(include/tric)
 add_subdirectory(src)

@@ -6,7 +6,8 @@ tric_library(Syntax USES TricSupport)
 
 tric_library(Target USES TricSupport)
 
-tric_library(Plan USES TricSupport TricTarget)
+tric_library(Plan USES TricSupport TricTarget Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(TricPlan PRIVATE ${PROJECT_SOURCE_DIR}/share/tric)
 
 tric_library(Layout USES LLVMSupport)
 

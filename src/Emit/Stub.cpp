@@ -1,0 +1,130 @@
+// The steps here are those that Plan/Launch.cpp carries out, in the same order.
+
+#include "Stub.h"
+
+#include "CText.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using llvm::formatv;
+
+namespace tric::emit {
+namespace {
+
+class StubPrinter {
+public:
+  StubPrinter(llvm::raw_ostream &os, const plan::EntryPoint &entry, const std::string &runtime)
+      : os(os), entry(entry), rt(runtime), names{runtime, {}, "call->sms"} {
+    for (size_t i = 0; i < entry.parameters.size(); ++i)
+      names.arguments.push_back(formatv("arg[{0}]", i));
+  }
+
+  void print(const std::string &name, unsigned firstKernel) {
+    os << "TRIC_INLINE tric_status " << name << "(" << rt << "call *call, uint64_t *arg) {\n";
+    line("(void)arg;");
+    printChecks();
+    connect();
+    for (auto [i, parameter] : llvm::enumerate(entry.parameters))
+      if (parameter.access == plan::Access::Zeroed)
+        attempt(formatv("clear(call, arg[{0}], bytes{0})", i));
+    line("if (!programs) return TRIC_OK;");
+    for (auto [i, variant] : llvm::enumerate(entry.variants))
+      printVariant(variant, firstKernel + i);
+    os << "}\n\n";
+  }
+
+private:
+  void line(const llvm::Twine &text) { os.indent(indent) << text << '\n'; }
+  /// Calls a function of the runtime, and returns if it fails.
+  void attempt(const llvm::Twine &call) { line(rt + "TRY(" + rt + call + ");"); }
+
+  /// The driver is left alone for as long as the checks do not need it.
+  void connect() {
+    if (!std::exchange(connected, true))
+      attempt("connect(call)");
+  }
+
+  /// Prints a computation, and gives its results, separated by commas.
+  std::string compute(const plan::Computation &computation) {
+    if (computation.readsNumSms())
+      connect();
+    plan::CCode code = plan::printAsC(computation, names, formatv("v{0}_", nextLocal++));
+    for (const std::string &statement : code.statements)
+      line(statement);
+    return llvm::join(code.results, ", ");
+  }
+
+  void printChecks() {
+    for (auto [i, tensor] : llvm::enumerate(entry.parameters)) {
+      if (!tensor.isTensor())
+        continue;
+      std::vector<std::string> sizes;
+      for (const plan::Size &size : tensor.sizes)
+        sizes.push_back(compute(size.value));
+      line(formatv("uint64_t bytes{0}, sizes{0}[] = {{{1}};", i,
+                   sizes.empty() ? "0" : llvm::join(sizes, ", ")));
+      attempt(formatv("check_tensor(call->name, {1}, arg[{0}], {2}, {3}, sizes{0}, &bytes{0})", i,
+                      stringLiteral(tensor.name), byteWidth(tensor.type), sizes.size()));
+    }
+    for (const plan::Condition &requirement : entry.requirements)
+      attempt(formatv("require(call->name, {0}, {1})", compute(requirement.holds),
+                      stringLiteral(requirement.text)));
+    line("uint64_t programs;");
+    attempt("check_grid(call->name, " + compute(entry.grid) + ", &programs)");
+    for (auto [i, pointer] : llvm::enumerate(entry.parameters))
+      if (pointer.kind == plan::Parameter::Kind::Pointer)
+        line(formatv("if (programs) {0}TRY({0}check_pointer(call->name, {1}, arg[{2}], {3}));", rt,
+                     stringLiteral(pointer.name), i, byteWidth(pointer.type)));
+  }
+
+  void printVariant(const plan::Variant &variant, unsigned kernel) {
+    line(variant.guards.empty() ? "{" : "do {");
+    indent += 2;
+    for (const plan::Condition &guard : variant.guards)
+      line(formatv("if (!{0}guard(call, {1}, {2}, {3})) break;", rt, kernel, compute(guard.holds),
+                   stringLiteral(guard.text)));
+    std::vector<std::string> parameters;
+    for (const std::string &argument : names.arguments)
+      parameters.push_back("&" + argument);
+    for (auto [i, extra] : llvm::enumerate(variant.extras)) {
+      printExtra(extra, i);
+      parameters.push_back(formatv("&extra{0}", i));
+    }
+    line("void *parameters[] = {" + (parameters.empty() ? "NULL" : llvm::join(parameters, ", ")) +
+         "};");
+    line(formatv("return {0}launch(call, {1}, {2}, parameters);", rt, kernel,
+                 compute(variant.blocks)));
+    indent -= 2;
+    line(variant.guards.empty() ? "}" : "} while (0);");
+  }
+
+  void printExtra(const plan::ExtraArgument &extra, size_t i) {
+    std::string values = compute(extra.values);
+    if (!extra.map)
+      return line(formatv("uint64_t extra{0} = {1};", i, values));
+    const plan::TensorMap &map = *extra.map;
+    line(formatv("{0}tensor_map extra{1};", rt, i));
+    line(formatv("const uint32_t box{0}[] = {{{1:$[, ]}};", i, llvm::iterator_range(map.box)));
+    line(formatv("const uint64_t values{0}[] = {{{1}};", i, values));
+    attempt(formatv("encode(call, &extra{0}, {1}, {2}, {3}, box{0}, values{0})", i,
+                    map.elementBytes, map.swizzleBytes, map.box.size()));
+  }
+
+  llvm::raw_ostream &os;
+  const plan::EntryPoint &entry;
+  const std::string &rt;
+  plan::CNames names;
+  unsigned indent = 2;
+  unsigned nextLocal = 0;
+  bool connected = false;
+};
+
+} // namespace
+
+void printStub(llvm::raw_ostream &os, const plan::EntryPoint &entry, const std::string &name,
+               const std::string &runtime, unsigned firstKernel) {
+  StubPrinter(os, entry, runtime).print(name, firstKernel);
+}
+
+} // namespace tric::emit
