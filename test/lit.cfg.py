@@ -18,6 +18,7 @@ config.test_exec_root = os.path.join(config.tric_build, "test")
 folders = [os.path.join(config.tric_build, "bin"), config.llvm_tools, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(folders)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["TRIC_VERIFY"] = "1"
 for name in ["CUDA_PATH", "CUDA_HOME", "HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]:
     if name in os.environ:
         config.environment[name] = os.environ[name]

@@ -27,7 +27,8 @@ constexpr StringRef macros =
 constexpr StringRef mathFunctions =
     "acos acosh asin asinh atan atan2 atanh cabs cacos cacosh carg casin casinh catan catanh cbrt "
     "ccos ccosh ceil cexp cimag clog conj copysign cos cosh cpow cproj creal csin csinh csqrt ctan "
-    "ctanh drem erf erfc exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma "
+    "ctanh drem erf erfc exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp "
+    "gamma "
     "hypot ilogb isinf isnan j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint "
     "lround modf nan nearbyint nextafter nextdown nexttoward nextup pow remainder remquo rint "
     "round roundeven scalb scalbln scalbn significand sin sincos sinh sqrt tan tanh tgamma trunc "
@@ -36,11 +37,13 @@ constexpr StringRef mathFunctions =
 /// The rest of the standard library, and what glibc's standard headers and unistd.h add to it.
 constexpr StringRef libraryFunctions =
     "a64l abort abs access acct alarm aligned_alloc alloca asctime asprintf assert at_quick_exit "
-    "atexit atof atoi atol atoll basename bcmp bcopy brk bsearch btowc bzero call_once calloc chdir "
+    "atexit atof atoi atol atoll basename bcmp bcopy brk bsearch btowc bzero call_once calloc "
+    "chdir "
     "chown clearenv clearerr clock clone close crypt ctermid ctime daemon daylight difftime div "
     "dladdr dlclose dlerror dlopen dlsym dprintf drand48 dup dup2 ecvt erand48 execl execv exit "
     "fclose fcvt fdopen feof ferror fflush ffs ffsl ffsll fgetc fgetpos fgets fileno fopen fork "
-    "fpclassify fprintf fputc fputs fread free freopen fscanf fseek fsetpos fsync ftell fwrite gcvt "
+    "fpclassify fprintf fputc fputs fread free freopen fscanf fseek fsetpos fsync ftell fwrite "
+    "gcvt "
     "getc getchar getcpu getcwd getdate getdelim getenv getline getopt getpid gets getw gmtime "
     "imaxabs imaxdiv index initstate isalnum isalpha isascii isatty isblank iscntrl isdigit "
     "isfinite isgraph isgreater isgreaterequal isless islessequal islessgreater islower isnormal "

@@ -109,7 +109,8 @@ std::string EntryFunctions::signature(bool cudaTypes) const {
 }
 
 std::string EntryFunctions::launchSignature() const {
-  return formatv("tric_status {0}_launch(tric_stream {1}, const {0}_args *{2})", name, stream, args);
+  return formatv("tric_status {0}_launch(tric_stream {1}, const {0}_args *{2})", name, stream,
+                 args);
 }
 
 std::string EntryFunctions::preloadSignature() const {
@@ -135,10 +136,10 @@ void EntryFunctions::printOverload(llvm::raw_ostream &os) const {
   for (const CParameter &parameter : parameters) {
     const plan::Parameter &source = *parameter.source;
     bool cast = !parameter.strideCount && source.isMemory() && isNarrowFloat(source.type);
-    call += cast ? formatv(", reinterpret_cast<{0}>({1})", pointerType(source, false),
-                           parameter.name)
-                       .str()
-                 : ", " + parameter.name;
+    call +=
+        cast ? formatv(", reinterpret_cast<{0}>({1})", pointerType(source, false), parameter.name)
+                   .str()
+             : ", " + parameter.name;
     differs |= cast;
   }
   // As a template it loses a tie, so a call with null pointers is not ambiguous.

@@ -1,6 +1,6 @@
 // A header holds the frozen interface, the entry points' declarations, the runtime, the GPU code
-// and the stubs. The runtime's names carry a hash of its text, and the other private names a hash of
-// the file's, so that any headers can meet in one program.
+// and the stubs. The runtime's names carry a hash of its text, and the other private names a hash
+// of the file's, so that any headers can meet in one program.
 
 #include "tric/Emit/Header.h"
 
@@ -135,7 +135,8 @@ private:
     if (functions.empty())
       return;
     printRuntime(os, {runtime_text::integers, runtime_text::checks, runtime_text::launch});
-    if (llvm::any_of(images, [](auto &image) { return llvm::any_of(image.entryPoints, usesFloats); }))
+    if (llvm::any_of(images,
+                     [](auto &image) { return llvm::any_of(image.entryPoints, usesFloats); }))
       printRuntime(os, {runtime_text::floats});
     os << openC;
     for (auto [index, image] : llvm::enumerate(images))
@@ -172,12 +173,12 @@ private:
       for (const plan::EntryPoint &entry : image.entryPoints) {
         printStub(os, entry, symbols.stub(entry, index), rt, count);
         for (const plan::Variant &variant : entry.variants)
-          kernels += formatv("  {{\"{0}\", {1}, {2}, {3}, {4}},\n", variant.symbol,
-                             stringLiteral(variant.name), variant.threads, variant.cluster,
-                             variant.sharedBytes);
+          kernels += formatv("  {{\"{0}\", {1}, {2}, {3}},\n", variant.symbol,
+                             stringLiteral(variant.name), variant.threads, variant.sharedBytes);
         count += entry.variants.size();
       }
-      os << formatv("static const {0}kernel {1}kernels{2}[] = {{\n{3}};\n", rt, file, index, kernels);
+      os << formatv("static const {0}kernel {1}kernels{2}[] = {{\n{3}};\n", rt, file, index,
+                    kernels);
       for (std::string variable : {formatv("void *{0}handles{1}[{2}]", file, index, count).str(),
                                    formatv("{0}loaded {1}loaded{2}", rt, file, index).str()})
         os << "extern " << variable << ";\n" << rt << "SHARED " << variable << ";\n";

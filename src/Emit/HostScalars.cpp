@@ -2,6 +2,8 @@
 
 #include "HostSlice.h"
 
+#include "tric/Dialect/TileGpu/TileGpu.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <bit>
@@ -108,7 +110,9 @@ private:
         .Case([&](arith::MinUIOp) { return choose(pair(HostOp::LessU), 0, 1); })
         .Case([&](arith::ExtSIOp) { return wrap(asSigned(0)); })
         .Case([&](arith::TruncIOp) { return wrap(operands[0]); })
-        .Case([&](arith::CeilDivUIOp) { return ceiling(&ScalarBuilder::pair, HostOp::DivU, HostOp::RemU); })
+        .Case([&](arith::CeilDivUIOp) {
+          return ceiling(&ScalarBuilder::pair, HostOp::DivU, HostOp::RemU);
+        })
         .Case([&](arith::CeilDivSIOp) {
           return ceiling(&ScalarBuilder::signedPair, HostOp::FloorDiv, HostOp::FloorMod);
         })
@@ -162,10 +166,11 @@ private:
         })
         .Case([&](arith::SelectOp) { return choose(operands[0], 1, 2); })
         .Case<arith::ExtUIOp, arith::BitcastOp, tile::PtrCastOp, tile::MultipleOfOp,
-              tile::BoundedOp>([&](auto) { return operands[0]; })
+              tile::BoundedOp, gpu::HostOp>([&](auto) { return operands[0]; })
         .Case([&](tile::AddPtrOp) {
           Type pointee = cast<tile::PointerType>(result.getType()).getPointee();
-          Operand bytes = out.append(HostOp::Mul, asSigned(1), constant(tile::byteWidthOf(pointee)));
+          Operand bytes =
+              out.append(HostOp::Mul, asSigned(1), constant(tile::byteWidthOf(pointee)));
           return out.append(HostOp::Add, operands[0], bytes);
         })
         .Case([&](tile::NumSmsOp) { return Operand{Operand::Kind::NumSms}; })

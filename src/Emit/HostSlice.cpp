@@ -37,7 +37,8 @@ private:
     include(op);
     unsigned index = result ? result.getResultNumber() : cast<BlockArgument>(value).getArgNumber();
     if (auto branch = dyn_cast<scf::IfOp>(op)) {
-      needed.insert_range(ArrayRef<Value>{branch.getCondition(), branch.thenYield().getOperand(index),
+      needed.insert_range(ArrayRef<Value>{branch.getCondition(),
+                                          branch.thenYield().getOperand(index),
                                           branch.elseYield().getOperand(index)});
     } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
       needed.insert_range(loop.getOperands().take_front(loop.getNumControlOperands()));

@@ -47,8 +47,8 @@ LogicalResult addSizes(tile::KernelOp kernel, std::vector<plan::Parameter> &para
       return kernel.emitOpError("has no 'tile.extent' for '") << parameter.name << "'";
     if ((parameter.kind == Kind::Stride) != (stridesDue > 0))
       return kernel.emitOpError("needs one stride for each axis after a strided tensor");
-    stridesDue = parameter.kind == Kind::Strided ? parameter.sizes.size()
-                                                 : stridesDue - (stridesDue > 0);
+    stridesDue =
+        parameter.kind == Kind::Strided ? parameter.sizes.size() : stridesDue - (stridesDue > 0);
   }
   if (stridesDue)
     return kernel.emitOpError("needs one stride for each axis after a strided tensor");

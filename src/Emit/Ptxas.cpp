@@ -104,7 +104,7 @@ Expected<Assembly> assemble(StringRef ptx, const Target &target, const Toolkit &
   if (Error error = log.create("log"))
     return error;
 
-  SmallVector<StringRef> words = {*ptxas, "-v", "-arch", target.processor,
+  SmallVector<StringRef> words = {*ptxas, "-v",          "-arch",     target.processor,
                                   "-o",   output.path(), input.path()};
   if (lineInfo)
     words.push_back("-lineinfo");
@@ -122,7 +122,8 @@ Expected<Assembly> assemble(StringRef ptx, const Target &target, const Toolkit &
   readLog(said, assembly);
   StringRef rejection = assembly.rejection;
   if (rejection.contains("Unsupported .version") || rejection.contains("option 'gpu-name'"))
-    return createStringError("'" + *ptxas + "' is too old; tric needs CUDA 12.8 or later, which "
+    return createStringError("'" + *ptxas +
+                             "' is too old; tric needs CUDA 12.8 or later, which "
                              "--cuda-path can name");
   if (status == 0)
     assembly.cubin = output.read();

@@ -32,7 +32,8 @@ llvm::Expected<std::string> find(const std::string &cudaPath, StringRef what, St
       return candidate;
   if (StringRef built = config::cudaRoot; !built.empty() && fs::is_regular_file(under(built)))
     return under(built);
-  return llvm::createStringError("cannot find " + what + "; install the CUDA toolkit, or name its "
+  return llvm::createStringError("cannot find " + what +
+                                 "; install the CUDA toolkit, or name its "
                                  "folder with --cuda-path or CUDA_PATH");
 }
 

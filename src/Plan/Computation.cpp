@@ -25,8 +25,8 @@ struct OpFacts {
 
 // In the order of the enumerators.
 constexpr OpFacts opFacts[] = {
-    {"", 1, false, [](Values v) { return v[0]; }},
-    {"", 1, false, nullptr},
+    {"copy", 1, false, [](Values v) { return v[0]; }},
+    {"jump_unless", 1, false, nullptr},
 #define INTEGER_OP(Name, function, operands)                                                       \
   {#function, operands, false, [](Values v) { return call(tricrt_##function, v); }},
 #define FLOAT_OP(Name, function, operands)                                                         \
@@ -52,6 +52,9 @@ std::string spell(Operand operand, const CNames &names, const std::string &local
 }
 
 } // namespace
+
+const char *nameOf(HostOp op) { return factsOf(op).function; }
+unsigned operandCount(HostOp op) { return factsOf(op).operandCount; }
 
 Operand Computation::append(HostOp op, Operand a, Operand b, Operand c) {
   Operand result = newVariable();

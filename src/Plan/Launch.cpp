@@ -51,7 +51,8 @@ tric_status check(const EntryPoint &entry, std::span<const uint64_t> arguments, 
   const std::vector<uint64_t> &grid = checked.grid = entry.grid.evaluate(arguments, numSms);
   tricrt_TRY(tricrt_check_grid(name, grid[0], grid[1], grid[2], &checked.programs));
   for (size_t i = 0; i < entry.parameters.size() && checked.programs; ++i)
-    if (const Parameter &parameter = entry.parameters[i]; parameter.kind == Parameter::Kind::Pointer)
+    if (const Parameter &parameter = entry.parameters[i];
+        parameter.kind == Parameter::Kind::Pointer)
       tricrt_TRY(tricrt_check_pointer(name, parameter.name.c_str(), arguments[i],
                                       byteWidth(parameter.type)));
   return TRIC_OK;
@@ -74,8 +75,8 @@ tric_status launchVariant(const tricrt_call &call, int index, const Variant &var
     tricrt_TRY(tricrt_encode(&call, &maps.back(), map->elementBytes, map->swizzleBytes,
                              map->box.size(), map->box.data(), values.data()));
   }
-  uint64_t blocks = variant.blocks.evaluate(arguments, call.sms).front();
-  return tricrt_launch(&call, index, blocks, parameters.data());
+  std::vector<uint64_t> blocks = variant.blocks.evaluate(arguments, call.sms);
+  return tricrt_launch(&call, index, blocks[0], blocks[1], parameters.data());
 }
 
 /// `index` is that of the entry point's first variant among the image's kernels.
@@ -167,8 +168,8 @@ LoadedImage::LoadedImage(const Image &image) : state(std::make_unique<State>()) 
   state->targetName = image.target->name;
   for (const EntryPoint &entry : image.entryPoints)
     for (const Variant &variant : entry.variants)
-      state->kernels.push_back({variant.symbol.c_str(), variant.name.c_str(), variant.threads,
-                                variant.cluster, variant.sharedBytes});
+      state->kernels.push_back(
+          {variant.symbol.c_str(), variant.name.c_str(), variant.threads, variant.sharedBytes});
   state->handles.resize(state->kernels.size());
   state->image = {state->targetName.c_str(),
                   image.leastArch(),

@@ -26,6 +26,10 @@ enum class HostOp : uint8_t {
 #include "tric/Plan/HostOps.def"
 };
 
+/// The operation's name in the runtime and in manifests, such as "floor_div".
+const char *nameOf(HostOp op);
+unsigned operandCount(HostOp op);
+
 struct Operand {
   enum class Kind : uint8_t { Constant, Variable, Argument, NumSms };
   Kind kind = Kind::Constant;

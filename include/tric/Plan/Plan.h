@@ -54,7 +54,8 @@ struct TensorMap {
 
 /// A parameter that the stub adds after the kernel's own.
 struct ExtraArgument {
-  /// A scalar; or a tensor map's address, its sizes, and the byte strides of all axes but the first.
+  /// A scalar; or a tensor map's address, its sizes, and the byte strides of all axes but the
+  /// first.
   Computation values;
   std::optional<TensorMap> map;
 };
@@ -65,9 +66,9 @@ struct Variant {
   std::string symbol;
   std::vector<Condition> guards;
   std::vector<ExtraArgument> extras;
+  /// The number of blocks, and how many of them make a cluster.
   Computation blocks;
   unsigned threads = 0;
-  unsigned cluster = 1;
   unsigned sharedBytes = 0;
 };
 
@@ -92,6 +93,7 @@ struct Image {
   /// The range of compute capabilities that run the code.
   int leastArch() const { return target->arch; }
   int mostArch() const;
+  bool runsOn(int arch) const { return leastArch() <= arch && arch <= mostArch(); }
 };
 
 } // namespace tric::plan

@@ -9,7 +9,7 @@
 /* One variant of an entry point. */
 typedef struct tricrt_kernel {
   const char *symbol, *variant;
-  unsigned threads, cluster, shared_bytes;
+  unsigned threads, shared_bytes;
 } tricrt_kernel;
 
 /* What the driver has made of an image. It is written under the mutex, before `context`. */
@@ -211,16 +211,17 @@ TRIC_INLINE tric_status tricrt_encode(const tricrt_call *call, tricrt_tensor_map
 
 /* Each parameter points at its value. The driver reads as many bytes as the kernel declares. */
 TRIC_INLINE tric_status tricrt_launch(const tricrt_call *call, int index, uint64_t blocks,
-                                      void **parameters) {
+                                      uint64_t cluster_blocks, void **parameters) {
   const tricrt_kernel *kernel = &call->image->kernels[index];
   tricrt_attribute cluster = {
-      tricrt_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 0, {kernel->cluster, 1, 1}};
+      tricrt_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 0, {(unsigned)cluster_blocks, 1, 1}};
   tricrt_config config = {{(unsigned)blocks, 1, 1}, {kernel->threads, 1, 1},
                           kernel->shared_bytes,     call->stream,
-                          &cluster,                 kernel->cluster > 1};
+                          &cluster,                 cluster_blocks > 1};
   if (tricrt_driver.logs)
-    fprintf(stderr, "tric: %s: variant '%s' for %s: %llu blocks of %u threads\n", call->name,
-            kernel->variant, call->image->name, (unsigned long long)blocks, kernel->threads);
+    fprintf(stderr, "tric: %s: variant '%s' for %s: %llu blocks of %u threads, cluster %u\n",
+            call->name, kernel->variant, call->image->name, (unsigned long long)blocks,
+            kernel->threads, (unsigned)cluster_blocks);
   if (blocks >> 31)
     return tricrt_fail(TRIC_ERROR_ARGUMENT, call->name, "the grid needs more than 2^31 - 1 blocks");
   return tricrt_check(call->name, "launch",

@@ -1,0 +1,157 @@
+// The plain command: source in, files out.
+
+#include "Compiler.h"
+#include "Messages.h"
+#include "OutputFiles.h"
+#include "tric/Dialect/Tile/Tile.h"
+#include "tric/Emit/Header.h"
+#include "tric/Emit/Manifest.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+namespace path = llvm::sys::path;
+
+namespace tric {
+namespace {
+
+std::string withExtension(StringRef file, const Twine &extension) {
+  SmallString<128> result = file;
+  path::replace_extension(result, extension);
+  return result.str().str();
+}
+
+bool checkCNames(ModuleOp module, const std::string &prefix, Diagnostics &diags) {
+  std::vector<std::string> names;
+  for (tile::KernelOp kernel : module.getOps<tile::KernelOp>())
+    names.push_back(prefix + kernel.getSymName().str());
+  for (auto [kernel, name] : llvm::zip(module.getOps<tile::KernelOp>(), names))
+    if (std::optional<std::string> objection = emit::objectionToCName(name, names))
+      reportAt(diags, Severity::Error, kernel.getLoc(),
+               "'" + name + "' cannot be the name of a C function: " + *objection)
+          << hint << "rename the kernel, or give the C names a prefix with --prefix";
+  return !diags.hasErrors();
+}
+
+/// `target.arch` could make them differ, but one header serves all targets.
+bool haveSameParameters(const plan::Image &a, const plan::Image &b) {
+  auto same = [](const plan::Parameter &x, const plan::Parameter &y) {
+    return std::tie(x.name, x.kind, x.access, x.type) == std::tie(y.name, y.kind, y.access, y.type);
+  };
+  return std::ranges::equal(a.entryPoints, b.entryPoints, [&](auto &x, auto &y) {
+    return x.name == y.name && std::ranges::equal(x.parameters, y.parameters, same);
+  });
+}
+
+std::string escapeForMake(StringRef file) {
+  std::string escaped;
+  for (char c : file) {
+    if (c == ' ' || c == '#' || c == '\t')
+      escaped += '\\';
+    escaped.append(c == '$' ? 2 : 1, c);
+  }
+  return escaped;
+}
+
+std::string formatDepfile(StringRef target, ArrayRef<std::string> inputs) {
+  std::string text = escapeForMake(target) + ":";
+  for (const std::string &input : inputs)
+    text += " \\\n  " + escapeForMake(input);
+  return text + "\n";
+}
+
+class CompileCommand {
+public:
+  CompileCommand(const CompileOptions &options, const OutputOptions &outputs)
+      : options(options), outputs(outputs), compiler(options, diags), output(outputs.output) {
+    if (output.empty() && options.dumps.empty())
+      output = (options.input == "-" ? "kernels" : path::stem(options.input).str()) + ".cubin";
+    writesCubin = output.ends_with(".cubin");
+    header = outputs.header.empty() && writesCubin ? withExtension(output, "h") : outputs.header;
+  }
+
+  bool run() {
+    if (options.dumps.contains(Stage::Ast) && !compiler.printAst())
+      return false;
+    if (output.empty() && lastDump() == Stage::Ast)
+      return true;
+    std::vector<const Target *> targets = compiler.targets();
+    for (const Target *target : targets)
+      if (!compileFor(*target, targets.size() > 1))
+        return false;
+    if (targets.empty() || output.empty())
+      return !targets.empty();
+    addInterfaceFiles();
+    llvm::Error error = writeFiles(files, compiler.filesRead());
+    return !error || fail(diags, std::move(error));
+  }
+
+private:
+  Stage lastDump() const { return *options.dumps.rbegin(); }
+
+  Goal goal() const {
+    if (writesCubin || (options.verbose && (!output.empty() || lastDump() >= Stage::Ptx)))
+      return Goal::Cubin;
+    return !output.empty() || lastDump() > Stage::Gpu ? Goal::Ptx : Goal::GpuIr;
+  }
+
+  bool compileFor(const Target &target, bool oneOfSeveral) {
+    OwningOpRef<ModuleOp> module = compiler.read(target, options.checked);
+    if (!module || (output.empty() && lastDump() == Stage::Tile))
+      return static_cast<bool>(module);
+    if (!header.empty() && !checkCNames(*module, outputs.prefix, diags))
+      return false;
+    std::optional<plan::Image> image = compiler.plan(*module);
+    if (!image)
+      return false;
+    if (!images.empty() && !haveSameParameters(images.front(), *image))
+      return fail(diags, "the entry points' parameters depend on the architecture, so one header "
+                         "cannot serve both " +
+                             Twine(images.front().target->name) + " and " + target.name);
+    GpuCode code;
+    if (!compiler.build(*module, *image, goal(), options.lineInfo, code))
+      return false;
+    std::string name =
+        oneOfSeveral ? withExtension(output, target.name + path::extension(output)) : output;
+    files.push_back({output == "-" ? output : name, writesCubin ? code.cubin : code.ptx});
+    codeFiles.push_back(path::filename(name).str());
+    images.push_back(std::move(*image));
+    return true;
+  }
+
+  void addInterfaceFiles() {
+    std::string firstOutput = files.front().path;
+    if (!header.empty()) {
+      std::string source = options.input == "-" ? "standard input" : options.input;
+      emit::CFiles c = emit::printHeader(
+          images, {path::filename(source).str(), outputs.prefix, !outputs.definitions.empty()});
+      files.push_back({header, std::move(c.header)});
+      if (!outputs.definitions.empty())
+        files.push_back({outputs.definitions, std::move(c.definitions)});
+      firstOutput = header;
+    }
+    if (!outputs.manifest.empty())
+      files.push_back({outputs.manifest, emit::printManifest(images, codeFiles)});
+    if (!outputs.depfile.empty())
+      files.push_back({outputs.depfile, formatDepfile(firstOutput, compiler.filesRead())});
+  }
+
+  const CompileOptions &options;
+  const OutputOptions &outputs;
+  Diagnostics diags;
+  Compiler compiler;
+  std::string output;
+  std::string header;
+  bool writesCubin;
+  std::vector<plan::Image> images;
+  std::vector<std::string> codeFiles;
+  std::vector<OutputFile> files;
+};
+
+} // namespace
+
+bool compile(const CompileOptions &options, const OutputOptions &outputs) {
+  return CompileCommand(options, outputs).run();
+}
+
+} // namespace tric

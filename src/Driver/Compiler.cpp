@@ -1,0 +1,228 @@
+#include "Compiler.h"
+
+#include "Assemble.h"
+#include "Messages.h"
+#include "Pipeline.h"
+#include "TileIrInput.h"
+#include "tric/Emit/BuildPlan.h"
+#include "tric/Emit/Ptx.h"
+#include "tric/Lowering/Lowering.h"
+#include "tric/Plan/Launch.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+
+namespace tric {
+namespace {
+
+llvm::Expected<const Target *> nativeTarget() {
+  llvm::Expected<int> arch = plan::currentArch();
+  if (!arch)
+    return llvm::createStringError("--arch native needs a GPU: " + toString(arch.takeError()));
+  std::string name = "sm_" + std::to_string(*arch);
+  if (const Target *target = Target::find(name))
+    return target;
+  return llvm::createStringError("this GPU is " + name + ", which tric cannot compile for");
+}
+
+} // namespace
+
+Compiler::Compiler(const CompileOptions &options, Diagnostics &diags)
+    : options(options), diags(diags), context(MLIRContext::Threading::DISABLED) {
+  diags.setWarningsAreErrors(options.warningsAreErrors);
+  context.printOpOnDiagnostic(options.verifyEach);
+  context.getDiagEngine().registerHandler(
+      [&diags](mlir::Diagnostic &diagnostic) { forward(diags, diagnostic); });
+}
+
+std::vector<const Target *> Compiler::targets() {
+  llvm::SetVector<const Target *, std::vector<const Target *>> found;
+  for (const std::string &name : options.architectures) {
+    llvm::Expected<const Target *> target = name == "native" ? nativeTarget() : Target::find(name);
+    if (!target) {
+      fail(diags, target.takeError());
+      return {};
+    }
+    found.insert(*target);
+  }
+  if (found.empty())
+    return {&Target::standard()};
+  // The newest code that a GPU runs is the best for it, and a cubin loads faster than PTX.
+  std::vector<const Target *> sorted = found.takeVector();
+  llvm::sort(sorted, [](const Target *a, const Target *b) {
+    return std::pair(-a->arch, a->embedsPtx) < std::pair(-b->arch, b->embedsPtx);
+  });
+  return sorted;
+}
+
+bool Compiler::loadInput() {
+  if (!input.path.empty())
+    return true;
+  input.path = options.input == "-" ? "<stdin>" : options.input;
+  if (options.input != "-")
+    return true;
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = llvm::MemoryBuffer::getSTDIN();
+  if (!buffer)
+    return fail(diags, "cannot read standard input: " + buffer.getError().message());
+  input.text = (*buffer)->getBuffer().str();
+  return true;
+}
+
+bool Compiler::printAst() {
+  bool printed = loadInput();
+  if (printed)
+    dump(Stage::Ast, [&](raw_ostream &os) { printed = tric::printAst(input, diags, os); });
+  return printed;
+}
+
+OwningOpRef<ModuleOp> Compiler::readTileIr(const Target &target, bool checked) {
+  if (!loadInput())
+    return {};
+  FrontendOptions frontend{.definitions = options.definitions,
+                           .allowUnusedDefinitions = options.allowUnusedDefinitions,
+                           .importFolders = options.importFolders,
+                           .libraryFolder = options.libraryFolder,
+                           .kernels = options.kernels,
+                           .target = &target,
+                           .checked = checked};
+  FrontendResult result = isTileIr(input) ? parseTileIr(context, input, frontend, diags)
+                                          : compileToTileIR(context, input, frontend, diags);
+  for (std::string &file : result.filesRead)
+    if (!llvm::is_contained(files, file))
+      files.push_back(std::move(file));
+  return std::move(result.module);
+}
+
+OwningOpRef<ModuleOp> Compiler::read(const Target &target, bool checked) {
+  OwningOpRef<ModuleOp> module = readTileIr(target, checked);
+  if (!module || diags.hasErrors())
+    return {};
+  for (tile::KernelOp kernel : module->getOps<tile::KernelOp>()) {
+    if (options.warps)
+      kernel.setWarps(*options.warps);
+    if (options.stages)
+      kernel.setStages(*options.stages);
+  }
+  dump(Stage::Tile, *module);
+  if (options.verifyEach && failed(verify(*module)))
+    return {};
+  return module;
+}
+
+std::optional<plan::Image> Compiler::plan(ModuleOp module) {
+  plan::Image image{&tile::targetOf(module)};
+  for (tile::KernelOp kernel : module.getOps<tile::KernelOp>())
+    if (FailureOr<plan::EntryPoint> entry = emit::planEntryPoint(kernel); succeeded(entry))
+      image.entryPoints.push_back(std::move(*entry));
+  return diags.hasErrors() ? std::nullopt : std::optional(std::move(image));
+}
+
+bool Compiler::build(ModuleOp module, plan::Image &image, Goal goal, bool lineInfo, GpuCode &code) {
+  if (!runPasses(module, addTilePasses))
+    return false;
+  dump(Stage::Optimized, module);
+  if (!runPasses(module, addGpuPasses))
+    return false;
+  dump(Stage::Gpu, module);
+  if (goal == Goal::GpuIr)
+    return true;
+  if (!addVariants(module, image))
+    return false;
+  std::optional<std::string> ptx = emitPtx(module, *image.target, lineInfo);
+  if (!ptx)
+    return false;
+  image.code = code.ptx = std::move(*ptx);
+  dump(Stage::Ptx, [&](raw_ostream &os) { os << image.code; });
+  if (goal == Goal::Ptx)
+    return true;
+
+  std::optional<std::string> assembled = assembleImage(module, image, options, diags);
+  if (!assembled)
+    return false;
+  code.cubin = std::move(*assembled);
+  if (!image.target->embedsPtx)
+    image.code = code.cubin;
+  return true;
+}
+
+bool Compiler::runPasses(ModuleOp module, void (*addPasses)(PassManager &, bool)) {
+  PassManager pm(&context, ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+  pm.enableVerifier(options.verifyEach);
+  if (options.dumps.contains(Stage::EachPass))
+    pm.enableIRPrinting([](Pass *, Operation *) { return false; },
+                        [](Pass *, Operation *) { return true; }, /*printModuleScope=*/false,
+                        /*printAfterOnlyOnChange=*/false, /*printAfterOnlyOnFailure=*/false,
+                        llvm::outs());
+  addPasses(pm, options.optimize);
+  if (failed(pm.run(module)) && !diags.hasErrors())
+    fail(diags, "internal error: a pass failed and gave no reason");
+  return !diags.hasErrors();
+}
+
+bool Compiler::addVariants(ModuleOp module, plan::Image &image) {
+  llvm::StringMap<plan::EntryPoint *> entries;
+  for (plan::EntryPoint &entry : image.entryPoints)
+    entries[entry.name] = &entry;
+  for (tile::KernelOp kernel : module.getOps<tile::KernelOp>()) {
+    FailureOr<plan::Variant> variant = emit::planVariant(kernel);
+    if (failed(variant))
+      return false;
+    entries.at(kernel.getEntry().value_or(kernel.getSymName()))
+        ->variants.push_back(std::move(*variant));
+  }
+  for (const plan::EntryPoint &entry : image.entryPoints)
+    if (entry.variants.empty() || !entry.variants.back().guards.empty())
+      return fail(diags, "internal error: '" + entry.name + "' has no variant for every call");
+  return true;
+}
+
+std::optional<std::string> Compiler::emitPtx(ModuleOp module, const Target &target, bool lineInfo) {
+  emit::PtxBackEnd backEnd(target);
+  llvm::LLVMContext llvmContext;
+  llvmContext.setDiscardValueNames(options.dumps.empty());
+  std::unique_ptr<llvm::Module> lowered =
+      lowerToLlvm(module, llvmContext, backEnd.dataLayout(), lineInfo);
+  if (!lowered || diags.hasErrors())
+    return std::nullopt;
+  if (options.dumps.contains(Stage::EachPass))
+    llvm::outs() << "// -----// IR Dump After lowering //----- //\n" << *lowered;
+  if (options.verifyEach && llvm::verifyModule(*lowered, &llvm::errs())) {
+    fail(diags, "internal error: lowering made invalid LLVM IR");
+    return std::nullopt;
+  }
+
+  StringRef passes =
+      options.llvmPasses.empty() ? emit::PtxBackEnd::standardPasses : options.llvmPasses.c_str();
+  if (llvm::Error error = backEnd.optimize(*lowered, emit::Toolkit(options.cudaPath), passes)) {
+    fail(diags, std::move(error));
+    return std::nullopt;
+  }
+  dump(Stage::Llvm, [&](raw_ostream &os) { os << *lowered; });
+  llvm::Expected<std::string> ptx = backEnd.emit(*lowered);
+  if (ptx)
+    return std::move(*ptx);
+  reportRejection(module, toString(ptx.takeError()), "", diags);
+  return std::nullopt;
+}
+
+void Compiler::dump(Stage stage, llvm::function_ref<void(raw_ostream &)> print) {
+  if (!options.dumps.contains(stage))
+    return;
+  constexpr const char *headings[] = {"ast", "tile", "optimized", "gpu", "llvm", "ptx"};
+  if (options.dumps.size() > 1)
+    llvm::outs() << "// ===== " << headings[static_cast<size_t>(stage)] << " =====\n";
+  print(llvm::outs());
+  llvm::outs().flush();
+}
+
+void Compiler::dump(Stage stage, ModuleOp module) {
+  dump(stage, [&](raw_ostream &os) {
+    module.print(os, OpPrintingFlags().enableDebugInfo(options.lineInfo));
+    os << '\n';
+  });
+}
+
+} // namespace tric

@@ -1,0 +1,193 @@
+#include "CommandLine.h"
+
+#include "tric/Config.h"
+
+#include <CLI/CLI.hpp>
+
+namespace tric {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int wrongCommandLine = 2;
+
+const std::map<std::string, std::set<Stage>> stageNames = {
+    {"ast", {Stage::Ast}},
+    {"tile", {Stage::Tile}},
+    {"optimized", {Stage::Optimized}},
+    {"gpu", {Stage::Gpu}},
+    {"llvm", {Stage::Llvm}},
+    {"ptx", {Stage::Ptx}},
+    {"main", {Stage::Tile, Stage::Gpu, Stage::Llvm, Stage::Ptx}},
+    {"all", {Stage::Tile, Stage::EachPass, Stage::Llvm, Stage::Ptx}}};
+
+const std::map<std::string, Executor> executorNames = {
+    {"gpu", Executor::Gpu}, {"interp", Executor::Interpreter}, {"sim", Executor::Simulator}};
+
+/// An option that may be repeated, and takes one word each time.
+CLI::Option *addList(CLI::App &app, const std::string &name, Words &words,
+                     const std::string &help) {
+  return app.add_option(name, words, help)->allow_extra_args(false);
+}
+
+CLI::Option *addAssignments(CLI::App &app, const std::string &name, Assignments &assignments,
+                            const std::string &help) {
+  auto split = [&assignments, name](const Words &words) {
+    for (const std::string &word : words) {
+      size_t equals = word.find('=');
+      if (equals == 0 || equals == std::string::npos)
+        throw CLI::ValidationError("'" + word + "' does not have the form NAME=VALUE");
+      assignments.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+    }
+  };
+  return app.add_option_function<Words>(name, split, help)
+      ->allow_extra_args(name[0] != '-')
+      ->type_name("NAME=VALUE");
+}
+
+void addSourceOptions(CLI::App &app, CompileOptions &options) {
+  app.add_option("input", options.input, "A .tri file, tile IR (.mlir), or - for standard input")
+      ->required()
+      ->type_name("FILE");
+  addAssignments(app, "-D", options.definitions, "Set a compile-time value or a const");
+  addList(app, "-I", options.importFolders, "Look for imports here too")->type_name("DIR");
+  addList(app, "--kernel", options.kernels, "Keep only the named entry points")
+      ->delimiter(',')
+      ->type_name("NAME");
+  app.add_flag("--allow-unused-definitions", options.allowUnusedDefinitions,
+               "Let -D name something that this file does not have");
+}
+
+void addCodeOptions(CLI::App &app, CompileOptions &options) {
+  Words architectures;
+  for (const Target &target : Target::all())
+    architectures.emplace_back(target.name);
+  architectures.emplace_back("native");
+  addList(app, "--arch", options.architectures,
+          "The GPUs to compile for (default: " + std::string(Target::standard().name) + ")")
+      ->delimiter(',')
+      ->type_name("LIST")
+      ->check(CLI::IsMember(architectures));
+  app.add_option("--warps", options.warps, "The number of computing warps")
+      ->type_name("N")
+      ->check(CLI::IsMember({1, 2, 4, 8, 12, 16, 32}));
+  app.add_option("--stages", options.stages, "The depth of load pipelines")
+      ->type_name("N")
+      ->check(CLI::Range(1, 64).description(""));
+  app.add_option_function<int>(
+         "-O", [&](int level) { options.optimize = level != 0; }, "-O0 runs no optional passes")
+      ->type_name("LEVEL")
+      ->check(CLI::Range(0, 3).description(""));
+  app.add_flag("--checked", options.checked, "Keep asserts, and check hints, at run time");
+  app.add_flag("-g", options.lineInfo, "Add source lines, for Nsight and compute-sanitizer");
+  app.add_option("--cuda-path", options.cudaPath, "The CUDA toolkit's folder")->type_name("DIR");
+}
+
+void addMessageOptions(CLI::App &app, CompileOptions &options, Words &stages) {
+  app.add_option_function<std::string>(
+         "-W", [&](const std::string &) { options.warningsAreErrors = true; },
+         "-Werror makes warnings fail")
+      ->type_name("error")
+      ->check(CLI::IsMember({"error"}).description(""));
+  app.add_flag("-v,--verbose", options.verbose,
+               "Print each variant's registers, shared memory and spills");
+  app.add_flag("--dump-ir{main}", stages,
+               "Print a stage: ast, tile, optimized, gpu, llvm, ptx or all. Bare, it prints tile, "
+               "gpu, llvm and ptx")
+      ->delimiter(',')
+      ->check(CLI::IsMember(stageNames));
+  app.add_flag("--verify-each", options.verifyEach)->envname("TRIC_VERIFY")->group("");
+  app.add_option("--llvm-passes", options.llvmPasses)->group("");
+}
+
+void addOutputOptions(CLI::App &app, OutputOptions &outputs) {
+  auto knownKind = [](const std::string &path) {
+    bool known = path.ends_with(".cubin") || path.ends_with(".ptx") || path == "-";
+    return known ? "" : "the name must end in .cubin or .ptx, or be - for PTX on standard output";
+  };
+  app.add_option("-o", outputs.output, "A .cubin, with its header beside it; or a .ptx")
+      ->type_name("FILE")
+      ->check(knownKind);
+  app.add_option("--header", outputs.header, "Write the header here")->type_name("FILE");
+  app.add_option("--emit-c", outputs.definitions, "Put the header's definitions in a C file")
+      ->type_name("FILE");
+  app.add_option("--prefix", outputs.prefix, "Start the C names with this")->type_name("TEXT");
+  app.add_option("--depfile", outputs.depfile, "Write Make-style dependencies")->type_name("FILE");
+  app.add_option("--manifest", outputs.manifest, "Write the launch plan as JSON")
+      ->type_name("FILE");
+}
+
+void addRunOptions(CLI::App &app, RunOptions &run) {
+  addAssignments(app, "arguments", run.arguments,
+                 "A number for a scalar or size; a .npy file for a tensor or pointer");
+  app.add_option_function<std::string>(
+         "--on", [&](const std::string &name) { run.executor = executorNames.at(name); },
+         "Where to run (default: the GPU if there is one, else the interpreter)")
+      ->type_name("WHERE")
+      ->check(CLI::IsMember(executorNames));
+  addAssignments(app, "--save", run.saves, "Write a tensor after the run")
+      ->type_name("NAME=FILE.npy");
+  app.add_option("--seed", run.seed, "Seed the random inputs and the simulator's schedule")
+      ->type_name("N");
+  app.add_flag("--counters", run.counters,
+               "With --on sim, print memory sectors and bank conflicts by source line");
+}
+
+/// Refuses options that would be ignored.
+void checkCombination(const Command &command) {
+  if (const auto *run = std::get_if<RunOptions>(&command.job)) {
+    if (run->counters && run->executor != Executor::Simulator)
+      throw CLI::ValidationError("--counters needs --on sim");
+    return;
+  }
+  const auto &outputs = std::get<OutputOptions>(command.job);
+  std::string interfaceFiles = outputs.header + outputs.definitions;
+  if (!command.options.dumps.empty() && outputs.output.empty() &&
+      !(interfaceFiles + outputs.depfile + outputs.manifest).empty())
+    throw CLI::ValidationError("--dump-ir writes no file without -o");
+  if (!outputs.output.empty() && !outputs.output.ends_with(".cubin") && !interfaceFiles.empty())
+    throw CLI::ValidationError("a header comes only with a .cubin; for a header that embeds PTX, "
+                               "use an --arch that starts with compute_");
+}
+
+} // namespace
+
+std::variant<Command, int> parseCommandLine(int argc, const char *const *argv) {
+  bool runs = argc > 1 && std::string_view(argv[1]) == "run";
+  CLI::App app(runs ? "Runs one kernel, and prints a summary of each output."
+                    : "Compiles GPU kernels to a cubin and a C header.",
+               runs ? "tric run" : "tric");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.set_version_flag("--version", std::string("tric ") + config::version);
+
+  Command command;
+  Words stages;
+  addSourceOptions(app, command.options);
+  if (runs) {
+    addRunOptions(app, command.job.emplace<RunOptions>());
+  } else {
+    addOutputOptions(app, command.job.emplace<OutputOptions>());
+    app.footer("To run a kernel, see 'tric run --help'.");
+  }
+  addCodeOptions(app, command.options);
+  addMessageOptions(app, command.options, stages);
+  for (CLI::Option *option : app.get_options())
+    if (option->get_expected_max() > 1)
+      option->take_all();
+
+  try {
+    app.parse(argc - runs, argv + runs);
+    for (const std::string &stage : stages)
+      command.options.dumps.insert(stageNames.at(stage).begin(), stageNames.at(stage).end());
+    checkCombination(command);
+  } catch (const CLI::ParseError &error) {
+    if (error.get_exit_code() == 0)
+      return app.exit(error);
+    std::cerr << "tric: error: " << error.what() << "\nhint: see '" << app.get_name()
+              << " --help'\n";
+    return wrongCommandLine;
+  }
+  return command;
+}
+
+} // namespace tric

@@ -1,0 +1,46 @@
+#include "CommandLine.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/thread.h"
+
+/// Room for the deepest nesting and inlining that the language allows.
+static constexpr unsigned stackBytes = 256 << 20;
+
+static std::string libraryFolder(const char *program) {
+  llvm::SmallString<128> folder(
+      llvm::sys::fs::getMainExecutable(program, reinterpret_cast<void *>(&libraryFolder)));
+  llvm::sys::path::append(folder, "../../share/tric/kernels");
+  llvm::sys::path::remove_dots(folder, /*remove_dot_dot=*/true);
+  return folder.str().str();
+}
+
+static bool carryOut(const tric::Command &command) {
+  if (const auto *runOptions = std::get_if<tric::RunOptions>(&command.job))
+    return tric::run(command.options, *runOptions);
+  return tric::compile(command.options, std::get<tric::OutputOptions>(command.job));
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg("tric: internal error; please report it, with the source and the command "
+                        "line. -O0 may avoid it.\n");
+  std::variant<tric::Command, int> parsed = tric::parseCommandLine(argc, argv);
+  if (const int *status = std::get_if<int>(&parsed))
+    return *status;
+  auto &command = std::get<tric::Command>(parsed);
+  command.options.libraryFolder = libraryFolder(argv[0]);
+
+  bool succeeded = false;
+  llvm::thread(std::optional(stackBytes), [&] { succeeded = carryOut(command); }).join();
+  llvm::outs().flush();
+  if (std::error_code problem = llvm::outs().error()) {
+    llvm::errs() << "tric: error: cannot write to standard output: " << problem.message() << '\n';
+    llvm::outs().clear_error();
+    return 1;
+  }
+  return succeeded ? 0 : 1;
+}
