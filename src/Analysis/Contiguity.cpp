@@ -120,6 +120,7 @@ private:
   void inferDivision(Facts &facts, const Facts &lhs, const Facts &rhs, bool isRemainder);
   void inferComparison(Facts &facts, arith::CmpIOp op);
   Facts extended(Value value, bool isSigned);
+  bool isOne(Value value) { return ranges.of(value) == std::pair<int64_t, int64_t>(1, 1); }
 
   Ranges ranges;
   DenseMap<Value, Facts> known;
@@ -330,13 +331,24 @@ Facts Contiguity::Solver::inferElementwise(Operation *op) {
     facts.divisor = divisor < maxDivisor ? std::max<int64_t>(lhs.divisor / divisor, 1) : 1;
   };
   TypeSwitch<Operation *>(op)
-      .Case<arith::AddIOp, arith::SubIOp>(
-          [&](auto) { inferSum(facts, lhs, rhs, 1, isa<arith::SubIOp>(op)); })
+      .Case([&](arith::AddIOp) { inferSum(facts, lhs, rhs, 1, false); })
+      .Case([&](arith::SubIOp) {
+        inferSum(facts, lhs, rhs, 1, true);
+        // A counter is a whole number of steps from its start.
+        scf::ForOp loop = scf::getForInductionVarOwner(op->getOperand(0));
+        if (loop && loop.getLowerBound() == right)
+          facts.divisor = std::max(facts.divisor, of(loop.getStep()).divisor);
+      })
       .Case([&](tile::AddPtrOp) {
         bool isNarrow = tile::byteWidthOf(right.getType()) < 8;
         inferSum(facts, lhs, isNarrow ? extended(right, true) : rhs, unitOf(result), false);
       })
-      .Case([&](arith::MulIOp) { multiply(rhs.divisor); })
+      .Case([&](arith::MulIOp) {
+        if (isOne(right) || isOne(op->getOperand(0)))
+          facts = isOne(right) ? lhs : rhs;
+        else
+          multiply(rhs.divisor);
+      })
       .Case([&](arith::ShLIOp) { multiply(power ? power : 1); })
       .Case<arith::ShRSIOp, arith::ShRUIOp>([&](auto) {
         if (!power)
@@ -400,7 +412,7 @@ int64_t Contiguity::Solver::sliceRun(Op op, Value tile, int axis) {
   if (walked < 0 || op.getSteps()[axis] != 1)
     return 1;
   Value stride = op.getTensorOp().getStrides()[walked];
-  return matchPattern(stride, m_One()) ? wholeRun(tile::shapeOf(tile)[axis]) : 1;
+  return isOne(stride) ? wholeRun(tile::shapeOf(tile)[axis]) : 1;
 }
 
 /// Shrinks `width` until the groups are aligned and do not cross the tensor's edges.

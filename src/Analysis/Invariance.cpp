@@ -10,9 +10,23 @@ namespace tric {
 
 static bool isFact(Operation *op) { return isa<tile::MultipleOfOp, tile::BoundedOp>(op); }
 
-static bool keepsInvariance(Operation *op) {
-  return op->getNumRegions() == 0 && isMemoryEffectFree(op) && !isa<tile::ProgramIdOp>(op) &&
-         isa<tile::TileDialect, arith::ArithDialect, math::MathDialect>(op->getDialect());
+static bool isScalar(Type type) { return type.isIntOrFloat() || isa<tile::PointerType>(type); }
+
+/// The values from outside that `op` and its regions use, if it only computes scalars from them.
+static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
+  SmallVector<Value> inputs;
+  WalkResult result = op->walk([&](Operation *inner) {
+    if (!isa<tile::TileDialect, arith::ArithDialect, math::MathDialect, scf::SCFDialect>(
+            inner->getDialect()) ||
+        isa<tile::ProgramIdOp>(inner) || !llvm::all_of(inner->getResultTypes(), isScalar) ||
+        (inner->getNumRegions() == 0 && !isMemoryEffectFree(inner)))
+      return WalkResult::interrupt();
+    for (Value operand : inner->getOperands())
+      if (!op->isAncestor(operand.getParentBlock()->getParentOp()))
+        inputs.push_back(operand);
+    return WalkResult::advance();
+  });
+  return result.wasInterrupted() ? std::nullopt : std::optional(inputs);
 }
 
 /// The operations that compute `root`, operands first, if it is launch-invariant.
@@ -27,15 +41,16 @@ static std::optional<SmallVector<Operation *>> computationOf(Value root) {
       order.push_back(op);
       continue;
     }
-    if (!value.getType().isIntOrFloat() && !isa<tile::PointerType>(value.getType()))
-      return std::nullopt;
-    if (op ? !keepsInvariance(op) : !isa<tile::KernelOp>(value.getParentBlock()->getParentOp()))
+    if (!op && !isa<tile::KernelOp>(value.getParentBlock()->getParentOp()))
       return std::nullopt;
     if (!op || !seen.insert(op).second)
       continue;
+    std::optional<SmallVector<Value>> inputs = inputsOf(op);
+    if (!inputs)
+      return std::nullopt;
     stack.push_back({value, true});
-    for (Value operand : op->getOperands())
-      stack.push_back({operand, false});
+    for (Value input : *inputs)
+      stack.push_back({input, false});
   }
   return order;
 }
@@ -47,10 +62,16 @@ Value materializeInvariant(OpBuilder &builder, Value value) {
   assert(computation && "the value is not launch-invariant");
   IRMapping copies;
   for (Operation *op : *computation) {
-    if (isFact(op))
+    if (isFact(op)) {
       copies.map(op->getResult(0), copies.lookupOrDefault(op->getOperand(0)));
-    else
-      builder.clone(*op, copies);
+      continue;
+    }
+    builder.clone(*op, copies)->walk([](Operation *inner) {
+      if (isFact(inner)) {
+        inner->replaceAllUsesWith(inner->getOperands());
+        inner->erase();
+      }
+    });
   }
   return copies.lookupOrDefault(value);
 }

@@ -1,6 +1,7 @@
 // Runs single passes on printed IR, for tests and for debugging the compiler.
 
 #include "tric/Dialect/Tile/Tile.h"
+#include "tric/Transforms/Tile/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -8,6 +9,7 @@
 int main(int argc, char **argv) {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
+  tric::tile::registerTilePasses();
 
   mlir::DialectRegistry registry;
   registry.insert<tric::tile::TileDialect, mlir::arith::ArithDialect, mlir::math::MathDialect,

@@ -120,11 +120,19 @@ static std::optional<std::pair<APInt, APInt>> positiveDivisors(const ConstantInt
                    llvm::APIntOps::smax(range.smax(), one));
 }
 
+/// The numbers that are no larger in magnitude than some number of `range`.
+static ConstantIntRanges eitherSign(const ConstantIntRanges &range) {
+  if (range.smin().isMinSignedValue())
+    return ConstantIntRanges::maxRange(range.smin().getBitWidth());
+  APInt most = llvm::APIntOps::smax(range.smin().abs(), range.smax().abs());
+  return ConstantIntRanges::fromSigned(-most, most);
+}
+
 void FloorDivOp::inferResultRanges(ArrayRef<ConstantIntRanges> ranges, SetIntRangeFn setRange) {
   const APInt &least = ranges[0].smin(), &most = ranges[0].smax();
   auto divisors = positiveDivisors(ranges[1]);
   if (!divisors)
-    return setRange(getResult(), ConstantIntRanges::maxRange(least.getBitWidth()));
+    return setRange(getResult(), eitherSign(ranges[0]));
   auto [small, large] = *divisors;
   setRange(getResult(),
            ConstantIntRanges::fromSigned(floorDivide(least, least.isNegative() ? small : large),
@@ -135,7 +143,7 @@ void FloorModOp::inferResultRanges(ArrayRef<ConstantIntRanges> ranges, SetIntRan
   unsigned bits = ranges[0].smin().getBitWidth();
   auto divisors = positiveDivisors(ranges[1]);
   if (!divisors)
-    return setRange(getResult(), ConstantIntRanges::maxRange(bits));
+    return setRange(getResult(), eitherSign(ranges[1]));
   APInt most = divisors->second - 1;
   if (!ranges[0].smin().isNegative())
     most = llvm::APIntOps::smin(most, ranges[0].smax());

@@ -1,0 +1,97 @@
+// The passes over tile IR, in the order in which the driver runs them. A pass that changes a kernel
+// leaves it simplified. None changes a rounding unless it says so.
+
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string name> : Pass<name, "::tric::tile::KernelOp">;
+
+def ResolveHints : KernelPass<"tile-resolve-hints"> {
+  let summary = "turns what the kernel asserts and assumes into checks or into facts";
+  let description = [{
+    In a `tile.checked` module, each `tile.assume` and `tile.multiple_of` becomes a `tile.assert`.
+    Otherwise asserts are dropped, and an assumption becomes a `tile.bounded` or `tile.multiple_of`
+    where it has such a form. Requirements, and that sizes are not negative, become facts in the same
+    way. No fact reaches the condition that establishes it.
+
+    It must run first, since an unused hint is dead code. Afterwards no fact needs checking.
+  }];
+  let options = [Option<"stateFacts", "state-facts", "bool", "true",
+                        "Keep what is known; otherwise every unchecked hint is dropped">];
+}
+
+def Simplify : KernelPass<"tile-simplify"> {
+  let summary = "folds constants, applies peepholes, and removes repeated and dead code";
+  let description = [{
+    Elementwise operations move before splats and broadcasts. Transposes and new axes fold into loads
+    and stores. Two rewrites change rounding as the language allows: a sum with a product goes into
+    the `tile.dot`, and `exp` of a scaled value becomes `exp2`.
+  }];
+}
+
+def HoistInvariants : KernelPass<"tile-hoist-invariants"> {
+  let summary = "moves what a loop does not change out of it";
+  let description = [{
+    A read moves if the loop has no acquire and no write that may alias it, and if either the loop is
+    known to run or the read is a slice of a tensor parameter.
+  }];
+}
+
+def ReuseReads : KernelPass<"tile-reuse-reads"> {
+  let summary = "replaces a read by an equal one, if no acquire or aliasing write lies between";
+}
+
+def RewriteInductions : KernelPass<"tile-rewrite-inductions"> {
+  let summary = "computes from the counter what a loop carries only to advance it";
+  let description = [{
+    A carried tile of integers or pointers that advances by scalars becomes its first value plus a
+    carried scalar. A carried scalar that advances by the same amount in each iteration becomes a
+    function of the counter.
+  }];
+}
+
+def MakeVariants : Pass<"tile-make-variants", "::mlir::ModuleOp"> {
+  let summary = "turns each kernel into a fast variant with guards, and a general one";
+  let description = [{
+    The fast variant assumes unit strides, ranges, multiples and alignments of launch-invariant
+    values, each as weakly as it can without narrowing an access or widening index arithmetic. It is
+    made even if it needs no guard. Kernels that are variants already stay as they are.
+  }];
+  let options = [Option<"fast", "fast", "bool", "true", "Make the fast variant too">];
+}
+
+def FoldRanges : KernelPass<"tile-fold-ranges"> {
+  let summary = "folds the comparisons, clamps and remainders that ranges decide";
+}
+
+def RaiseAccesses : KernelPass<"tile-raise-accesses"> {
+  let summary = "turns gathers and scatters that are really slices into loads and stores";
+  let description = [{
+    It applies in kernels with a `tile.dot`, to pointers that are affine in the tile's axes under a
+    mask that only bounds those axes. The new tensor is launch-invariant, so it can have a tensor map.
+  }];
+}
+
+def SplitLoops : KernelPass<"tile-split-loops"> {
+  let summary = "gives the iterations in which a mask lets everything through a loop of their own";
+  let description = [{
+    It applies to loops with a `tile.dot`, and masks that compare linear functions of the counter.
+    General variants are left alone, to keep them quick to compile.
+  }];
+}
+
+def SplitIndices : KernelPass<"tile-split-indices"> {
+  let summary = "separates the scalar part of addresses and comparisons from the tile part";
+  let description = [{
+    Pointers become one scalar base plus a tile of offsets. In a comparison whose tile parts are
+    small, the scalars move to one side and are clamped, so that the rest fits in 32 bits.
+  }];
+}
+
+def NarrowIntegers : KernelPass<"tile-narrow-integers"> {
+  let summary = "uses 32 bits and cheaper divisions where ranges allow";
+}
+
+def FuseProducts : KernelPass<"tile-fuse-products"> {
+  let summary = "fuses a float product with no other use into the sum that takes it";
+  let description = [{ This drops a rounding. It runs last, since other rewrites look for products. }];
+}

@@ -1,0 +1,40 @@
+#include "tric/Analysis/Writes.h"
+
+#include "tric/Analysis/Roots.h"
+#include "tric/Dialect/Tile/Tile.h"
+
+using namespace mlir;
+
+namespace tric {
+
+void WriteLog::record(Operation *op) {
+  if (!isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp, tile::AsmOp>(op))
+    return;
+  ++time;
+  // Inline PTX may write anywhere.
+  auto atomic = dyn_cast<tile::AtomicOp>(op);
+  bool changesAll = isa<tile::AsmOp>(op) || (atomic && atomic.acquires());
+  auto roots = changesAll ? std::nullopt : rootsOf(memoryOf(op));
+  if (!roots) {
+    lastToEverything = time;
+    return;
+  }
+  for (Value root : *roots)
+    lastToRoot[root] = time;
+}
+
+void WriteLog::recordAll(Operation *op) {
+  op->walk([&](Operation *inner) { record(inner); });
+}
+
+unsigned WriteLog::lastChangeTo(Operation *read) const {
+  auto roots = rootsOf(memoryOf(read));
+  if (!roots)
+    return time;
+  unsigned last = lastToEverything;
+  for (Value root : *roots)
+    last = std::max(last, lastToRoot.lookup(root));
+  return last;
+}
+
+} // namespace tric
