@@ -60,7 +60,7 @@ Polynomial Polynomial::operator*(const Polynomial &other) const {
   Polynomial product;
   for (auto &[left, first] : terms)
     for (auto &[right, second] : other.terms)
-      addTerm(product, Monomial(llvm::concat<const Variable>(left, right)),
+      addTerm(product, llvm::to_vector_of<Variable, 4>(llvm::concat<const Variable>(left, right)),
               uint64_t(first) * uint64_t(second));
   return product;
 }

@@ -32,7 +32,7 @@ static bool hoistFrom(LoopLikeOpInterface loop, Ranges &ranges) {
   auto mayMove = [&](Operation *op, Region *) {
     if (isa<LoadOp, GatherOp>(op))
       return writes.lastChangeTo(op) == 0 && (runs || cannotFault(op));
-    return isPure(op);
+    return isPure(op) || ((runs || isa<ReduceOp, ScanOp>(op)) && isMemoryEffectFree(op));
   };
   return moveLoopInvariantCode(
              loop.getLoopRegions(),

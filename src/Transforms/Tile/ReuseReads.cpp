@@ -15,16 +15,16 @@ namespace {
 
 /// Two reads are one key if their operands, attributes and types are the same.
 struct SameRead : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
-    return OperationEquivalence::computeHash(op, OperationEquivalence::directHashValue,
-                                             OperationEquivalence::ignoreHashValue,
-                                             OperationEquivalence::IgnoreLocations);
+  static unsigned getHashValue(const Operation *op) {
+    return OperationEquivalence::computeHash(
+        const_cast<Operation *>(op), OperationEquivalence::directHashValue,
+        OperationEquivalence::ignoreHashValue, OperationEquivalence::IgnoreLocations);
   }
-  static bool isEqual(Operation *first, Operation *second) {
-    auto isMarker = [](Operation *op) { return op == getEmptyKey() || op == getTombstoneKey(); };
+  static bool isEqual(const Operation *first, const Operation *second) {
+    auto isMarker = [](const Operation *op) { return op == getEmptyKey() || op == getTombstoneKey(); };
     return first == second || (!isMarker(first) && !isMarker(second) &&
                                OperationEquivalence::isEquivalentTo(
-                                   first, second, OperationEquivalence::IgnoreLocations));
+                                   const_cast<Operation *>(first), const_cast<Operation *>(second), OperationEquivalence::IgnoreLocations));
   }
 };
 
