@@ -77,7 +77,7 @@ int64_t scratchBytes(Operation *op) {
     return scratchForMoves(op);
   return llvm::TypeSwitch<Operation *, int64_t>(op)
       .Case<tile::ReduceOp>([](auto typed) { return scratchFor(typed); })
-      .Default(int64_t{0});
+      .Default([](Operation *) { return int64_t{0}; });
 }
 
 } // namespace tric::gpu

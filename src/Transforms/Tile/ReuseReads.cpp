@@ -21,10 +21,13 @@ struct SameRead : DenseMapInfo<Operation *> {
         OperationEquivalence::ignoreHashValue, OperationEquivalence::IgnoreLocations);
   }
   static bool isEqual(const Operation *first, const Operation *second) {
-    auto isMarker = [](const Operation *op) { return op == getEmptyKey() || op == getTombstoneKey(); };
+    auto isMarker = [](const Operation *op) {
+      return op == getEmptyKey() || op == getTombstoneKey();
+    };
     return first == second || (!isMarker(first) && !isMarker(second) &&
                                OperationEquivalence::isEquivalentTo(
-                                   const_cast<Operation *>(first), const_cast<Operation *>(second), OperationEquivalence::IgnoreLocations));
+                                   const_cast<Operation *>(first), const_cast<Operation *>(second),
+                                   OperationEquivalence::IgnoreLocations));
   }
 };
 
