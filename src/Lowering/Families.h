@@ -9,6 +9,10 @@
 namespace tric::lowering {
 
 bool lowerControlFlow(Emitter &e, mlir::Operation *op);
+bool lowerElementwise(Emitter &e, mlir::Operation *op);
+bool lowerConversion(Emitter &e, mlir::Operation *op);
+bool lowerInlinePtx(Emitter &e, mlir::Operation *op);
+bool lowerDebugging(Emitter &e, mlir::Operation *op);
 bool lowerMove(Emitter &e, mlir::Operation *op);
 bool lowerGlobalAccess(Emitter &e, mlir::Operation *op);
 bool lowerSharedBuffer(Emitter &e, mlir::Operation *op);

@@ -107,7 +107,7 @@ bool lowerLaunch(Emitter &e, mlir::Operation *op) {
   }
   // Only the stub's computations still use it.
   if (auto count = dyn_cast<tile::NumSmsOp>(op)) {
-    e.set(count, PoisonValue::get(e.getInt64Ty()));
+    e.set(count, e.getInt64(1));
     return true;
   }
   return isa<tile::GridOp, tile::ExtentOp, tile::RequireOp, tile::GuardOp, tile::TensorOp,
@@ -115,8 +115,9 @@ bool lowerLaunch(Emitter &e, mlir::Operation *op) {
 }
 
 constexpr bool (*families[])(Emitter &, mlir::Operation *) = {
-    lowerLaunch,    lowerControlFlow, lowerMove,    lowerGlobalAccess, lowerSharedBuffer,
-    lowerReduction, lowerWgmma,       lowerChannel, lowerTma,
+    lowerLaunch,      lowerControlFlow, lowerConversion,   lowerInlinePtx,    lowerDebugging,
+    lowerElementwise, lowerMove,        lowerGlobalAccess, lowerSharedBuffer, lowerReduction,
+    lowerWgmma,       lowerChannel,     lowerTma,
 };
 
 } // namespace

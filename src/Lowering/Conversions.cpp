@@ -1,0 +1,137 @@
+// Conversions to and from floats. Each rounds once, and narrow floats go in pairs.
+
+#include "Conversions.h"
+#include "Families.h"
+
+#include "llvm/IR/IntrinsicsNVPTX.h"
+
+using namespace llvm;
+
+namespace tric::lowering {
+namespace {
+
+/// Maps neighbouring elements to two results at a time. An odd one out is paired with itself.
+Values mapPairs(ValueList elements, function_ref<Values(Value *low, Value *high)> convert) {
+  Values results;
+  for (size_t i = 0; i < elements.size(); i += 2)
+    append_range(results, convert(elements[i], elements[std::min(i + 1, elements.size() - 1)]));
+  results.truncate(elements.size());
+  return results;
+}
+
+Values halvesOf(Emitter &e, Value *pair) {
+  return {e.CreateExtractElement(pair, uint64_t(0)), e.CreateExtractElement(pair, 1)};
+}
+
+/// Every 8-bit float is exactly an `f16`.
+Values widenBytes(Emitter &e, ValueList elements, mlir::Type from) {
+  Intrinsic::ID id = isa<mlir::Float8E5M2Type>(from) ? Intrinsic::nvvm_e5m2x2_to_f16x2_rn
+                                                     : Intrinsic::nvvm_e4m3x2_to_f16x2_rn;
+  return mapPairs(elements, [&](Value *low, Value *high) {
+    return halvesOf(e, e.CreateIntrinsic(id, e.pack({low, high})));
+  });
+}
+
+/// From `f32` to a narrow float.
+Values narrow(Emitter &e, ValueList elements, mlir::Type to) {
+  return mapPairs(elements, [&](Value *low, Value *high) {
+    if (to.isFloat(16))
+      return halvesOf(e, e.CreateIntrinsic(to.isF16() ? Intrinsic::nvvm_ff2f16x2_rn
+                                                      : Intrinsic::nvvm_ff2bf16x2_rn,
+                                           {high, low}));
+    // These saturate, and keep NaN.
+    Intrinsic::ID id = isa<mlir::Float8E5M2Type>(to) ? Intrinsic::nvvm_ff_to_e5m2x2_rn
+                                                     : Intrinsic::nvvm_ff_to_e4m3x2_rn;
+    return e.unpack(e.CreateIntrinsic(id, {high, low}), e.getInt8Ty());
+  });
+}
+
+/// An `f64` or a wide integer as an `f32` that is rounded *to odd*: toward zero, with the last bit
+/// set if anything was lost. Rounding that again to fewer bits is the same as rounding once.
+Value *roundToOdd(Emitter &e, Value *value, bool isUnsigned) {
+  Type *type = value->getType();
+  Value *truncated, *inexact;
+  if (type->isDoubleTy()) {
+    truncated = e.CreateIntrinsic(Intrinsic::nvvm_d2f_rz, value);
+    inexact = e.CreateFCmpUNE(e.CreateFPExt(truncated, type), value);
+  } else {
+    static constexpr Intrinsic::ID byWidthAndSign[2][2] = {
+        {Intrinsic::nvvm_i2f_rz, Intrinsic::nvvm_ui2f_rz},
+        {Intrinsic::nvvm_ll2f_rz, Intrinsic::nvvm_ull2f_rz}};
+    truncated = e.CreateIntrinsic(byWidthAndSign[type->isIntegerTy(64)][isUnsigned], value);
+    inexact = e.CreateICmpNE(
+        isUnsigned ? e.CreateFPToUI(truncated, type) : e.CreateFPToSI(truncated, type), value);
+  }
+  return e.CreateBitCast(
+      e.CreateOr(e.CreateBitCast(truncated, e.getInt32Ty()), e.CreateZExt(inexact, e.getInt32Ty())),
+      e.getFloatTy());
+}
+
+/// A value as an `f32` or `f64` that converts to `to` as the value itself would.
+Value *toWideFloat(Emitter &e, Value *value, mlir::Type to, bool isUnsigned) {
+  Type *from = value->getType(), *wide = to.isF64() ? e.getDoubleTy() : e.getFloatTy();
+  // An integer that `f32` rounds is beyond the range of every narrow float but `bf16`.
+  if (from->isDoubleTy() ? to.getIntOrFloatBitWidth() < 32
+                         : from->isIntegerTy() && byteWidthOf(from) >= 4 && to.isBF16())
+    return roundToOdd(e, value, isUnsigned);
+  if (from->isFloatingPointTy())
+    return e.CreateFPCast(value, wide);
+  // From 32 bits, the conversion does not take the slow special-function unit.
+  if (byteWidthOf(from) < 4)
+    value = e.CreateIntCast(value, e.getInt32Ty(), !isUnsigned);
+  return isUnsigned ? e.CreateUIToFP(value, wide) : e.CreateSIToFP(value, wide);
+}
+
+Value *toInteger(Emitter &e, Value *value, Type *type, bool isUnsigned) {
+  static constexpr Intrinsic::ID bySourceWidthAndSign[2][2][2] = {
+      {{Intrinsic::nvvm_f2i_rz, Intrinsic::nvvm_f2ui_rz},
+       {Intrinsic::nvvm_f2ll_rz, Intrinsic::nvvm_f2ull_rz}},
+      {{Intrinsic::nvvm_d2i_rz, Intrinsic::nvvm_d2ui_rz},
+       {Intrinsic::nvvm_d2ll_rz, Intrinsic::nvvm_d2ull_rz}}};
+  bool fromDouble = value->getType()->isDoubleTy();
+  unsigned bits = type->getIntegerBitWidth();
+  if (!fromDouble)
+    value = e.CreateFPCast(value, e.getFloatTy());
+  // The instruction saturates. It gives 0 for NaN, unless either side has 64 bits.
+  Value *result =
+      e.CreateIntrinsic(bySourceWidthAndSign[fromDouble][bits == 64][isUnsigned], value);
+  if (fromDouble || bits == 64)
+    result = e.CreateSelect(e.CreateFCmpUNO(value, value),
+                            Constant::getNullValue(result->getType()), result);
+  if (bits < 32 && isUnsigned) {
+    result = e.CreateBinaryIntrinsic(Intrinsic::umin, result, e.i32(maxUIntN(bits)));
+  } else if (bits < 32) {
+    result = e.CreateBinaryIntrinsic(Intrinsic::smin, result, e.i32(maxIntN(bits)));
+    result = e.CreateBinaryIntrinsic(Intrinsic::smax, result, e.i32(minIntN(bits)));
+  }
+  return e.CreateTrunc(result, type);
+}
+
+} // namespace
+
+Values convert(Emitter &e, Values elements, mlir::Type from, mlir::Type to, bool isUnsigned) {
+  if (from == to)
+    return elements;
+  if (from.isFloat(8)) {
+    elements = widenBytes(e, elements, from);
+    if (to.isF16())
+      return elements;
+  }
+  for (Value *&element : elements)
+    element = to.isInteger() ? toInteger(e, element, e.typeOf(to), isUnsigned)
+                             : toWideFloat(e, element, to, isUnsigned);
+  return to.isInteger() || to.getIntOrFloatBitWidth() >= 32 ? elements : narrow(e, elements, to);
+}
+
+bool lowerConversion(Emitter &e, mlir::Operation *op) {
+  auto conversion = dyn_cast<tile::ConvertOp>(op);
+  if (!conversion)
+    return false;
+  mlir::Value source = conversion.getSource();
+  e.set(conversion,
+        convert(e, e.get(source), mlir::getElementTypeOrSelf(source),
+                mlir::getElementTypeOrSelf(conversion.getType()), conversion.getIsUnsigned()));
+  return true;
+}
+
+} // namespace tric::lowering
