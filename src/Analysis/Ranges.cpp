@@ -159,8 +159,12 @@ void Ranges::Solver::visit(Operation *op) {
   int64_t divisor = 1;
   if (isa<tile::MultipleOfOp, tile::BoundedOp>(op) && widthOf(op->getResult(0)))
     divisor = std::max<int64_t>(divisorOf(formOf(op->getOperand(0)), true), 1);
-  if (auto hint = dyn_cast<tile::MultipleOfOp>(op); hint && hint.getDivisor() <= INT32_MAX)
-    divisor = std::lcm<int64_t>(divisor <= INT32_MAX ? divisor : 1, hint.getDivisor());
+  if (auto hint = dyn_cast<tile::MultipleOfOp>(op); hint && hint.getDivisor() <= INT32_MAX) {
+    // The hint may read its operand as unsigned, which only powers of two do not mind.
+    int64_t stated = hint.getDivisor();
+    divisor = std::lcm(divisor <= INT32_MAX ? divisor : 1,
+                       rangeOf(hint.getSource()).least < 0 ? stated & -stated : stated);
+  }
   for (OpResult result : op->getResults())
     if (widthOf(result))
       record(result, inferRange(result), inferForm(op), divisor);
@@ -205,6 +209,11 @@ Interval Ranges::Solver::inferRange(OpResult result) const {
   return TypeSwitch<Operation *, Interval>(result.getOwner())
       .Case([&](tile::ProgramIdOp op) { return Interval{0, gridSize(op.getAxis()).most - 1}; })
       .Case([&](tile::NumProgramsOp op) { return gridSize(op.getAxis()); })
+      .Case([&](tile::FloorModOp op) {
+        int64_t divisor = numberOf(op.getRhs()).value_or(0);
+        bool divides = divisor > 0 && divisorOf(formOf(op.getLhs()), true) % divisor == 0;
+        return divides ? Interval{0, 0} : askOperation(op, result);
+      })
       .Case([&](arith::SelectOp op) {
         return rangeOf(op.getTrueValue()).join(rangeOf(op.getFalseValue()));
       })

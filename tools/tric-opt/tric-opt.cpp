@@ -1,5 +1,7 @@
 // Runs single passes on printed IR, for tests and for debugging the compiler.
 
+#include "ShowAnalyses.h"
+
 #include "tric/Dialect/Tile/Tile.h"
 #include "tric/Transforms/Tile/Passes.h"
 
@@ -10,6 +12,7 @@ int main(int argc, char **argv) {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   tric::tile::registerTilePasses();
+  tric::registerShowAnalyses();
 
   mlir::DialectRegistry registry;
   registry.insert<tric::tile::TileDialect, mlir::arith::ArithDialect, mlir::math::MathDialect,

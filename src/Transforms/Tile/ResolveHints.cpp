@@ -31,11 +31,17 @@ static void assertMultiple(MultipleOfOp hint) {
   OpBuilder builder(hint);
   Location loc = hint.getLoc();
   Type wide = withElement(hint.getType(), builder.getI64Type());
-  Value value = isa<PointerType>(getElementTypeOrSelf(hint))
-                    ? PtrCastOp::create(builder, loc, wide, hint.getSource())
-                    : resizeInteger(builder, loc, hint.getSource(), 64);
-  Value rest =
-      FloorModOp::create(builder, loc, value, makeInteger(builder, loc, wide, hint.getDivisor()));
+  Value value = hint.getSource();
+  if (isa<PointerType>(getElementTypeOrSelf(value)))
+    value = PtrCastOp::create(builder, loc, wide, value);
+  Value divisor = makeInteger(builder, loc, wide, hint.getDivisor());
+  // Integers are signless, so either reading will do.
+  Value asUnsigned =
+      value.getType() == wide ? value : arith::ExtUIOp::create(builder, loc, wide, value);
+  Value signedRest =
+      FloorModOp::create(builder, loc, resizeInteger(builder, loc, value, 64), divisor);
+  Value rest = arith::MinUIOp::create(builder, loc, signedRest,
+                                      arith::RemUIOp::create(builder, loc, asUnsigned, divisor));
   Value divides = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, rest,
                                         makeInteger(builder, loc, wide, 0));
   AssertOp::create(builder, loc, allOf(builder, loc, divides),
