@@ -144,29 +144,6 @@ Value *extremeOfBytes(Emitter &e, bool greatest, bool hasInfinity, ValueList in)
                         e.CreateSelect(first, in[!greatest], in[greatest]));
 }
 
-/// The product that an addition may take in, and which of its operands that is.
-std::pair<arith::MulFOp, unsigned> fusedProductOf(mlir::Operation *op) {
-  if (isa<arith::AddFOp, arith::SubFOp>(op))
-    for (unsigned index : {1, 0})
-      if (auto product = op->getOperand(index).getDefiningOp<arith::MulFOp>())
-        if (product->hasOneUse() && product->getBlock() == op->getBlock())
-          return {product, index};
-  return {};
-}
-
-/// `in` has the factors of a fused product after the operands.
-Value *addOrSubtract(Emitter &e, mlir::Operation *op, ValueList in) {
-  bool subtracts = isa<arith::SubFOp>(op);
-  auto [product, index] = fusedProductOf(op);
-  if (!product)
-    return subtracts ? e.CreateFSub(in[0], in[1]) : e.CreateFAdd(in[0], in[1]);
-  Value *factor = in[2], *addend = in[1 - index];
-  Value *&negated = index == 1 ? factor : addend;
-  if (subtracts)
-    negated = e.CreateFNeg(negated);
-  return e.CreateFMA(factor, in[3], addend);
-}
-
 Value *approximate(Emitter &e, tile::ApproxKind kind, ValueList in) {
   switch (kind) {
   case tile::ApproxKind::Div:
@@ -204,7 +181,8 @@ Value *floatElement(Emitter &e, mlir::Operation *op, ValueList in, Type *type) {
       return call(Intrinsic::nvvm_rsqrt_approx_ftz_f, in);
   }
   return TypeSwitch<mlir::Operation *, Value *>(op)
-      .Case<arith::AddFOp, arith::SubFOp>([&](auto) { return addOrSubtract(e, op, in); })
+      .Case([&](arith::AddFOp) { return e.CreateFAdd(in[0], in[1]); })
+      .Case([&](arith::SubFOp) { return e.CreateFSub(in[0], in[1]); })
       .Case([&](arith::MulFOp) { return e.CreateFMul(in[0], in[1]); })
       .Case([&](arith::DivFOp) { return e.CreateFDiv(in[0], in[1]); })
       .Case([&](arith::MaximumFOp) { return extreme(true); })
@@ -287,11 +265,8 @@ bool lowerElementwise(Emitter &e, mlir::Operation *op) {
   if (!op->hasTrait<mlir::OpTrait::Elementwise>() && !isa<arith::ConstantOp, tile::BoundedOp>(op))
     return false;
 
-  auto get = [&](mlir::Value value) { return e.get(value); };
-  SmallVector<Values> operands = map_to_vector(op->getOperands(), get);
-  if (arith::MulFOp product = fusedProductOf(op).first)
-    append_range(operands, map_range(product->getOperands(), get));
-
+  SmallVector<Values> operands =
+      map_to_vector(op->getOperands(), [&](mlir::Value value) { return e.get(value); });
   mlir::Value result = op->getResult(0);
   Type *type = e.typeOf(result.getType());
   for (auto family : {anyElement, integerElement, floatElement}) {

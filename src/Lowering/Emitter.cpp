@@ -132,6 +132,13 @@ Value *Emitter::digitValue(const PlacedDigit &digit) {
                     i32(digit.size));
 }
 
+Value *Emitter::numberFrom(ArrayRef<PlacedDigit> digits) {
+  Value *number = i32(0);
+  for (const PlacedDigit &digit : reverse(digits))
+    number = plus(times(number, digit.size), digitValue(digit));
+  return number;
+}
+
 Values Emitter::threadCoordinates(const Layout &layout) {
   Values at(layout.rank(), i32(0));
   for (const PlacedDigit &digit : layout.placedDigits())
@@ -259,6 +266,14 @@ std::string operandList(int64_t first, int64_t count) {
   for (int64_t i = 0; i < count; ++i)
     text += (i ? ", $" : "$") + std::to_string(first + i);
   return text + "}";
+}
+
+const char *tensorCoreType(mlir::Type element, bool isUnsigned) {
+  if (element.isInteger())
+    return isUnsigned ? "u8" : "s8";
+  if (element.isFloat(8))
+    return isa<mlir::Float8E5M2Type>(element) ? "e5m2" : "e4m3";
+  return element.isF16() ? "f16" : element.isBF16() ? "bf16" : element.isF32() ? "tf32" : "f64";
 }
 
 } // namespace tric::lowering

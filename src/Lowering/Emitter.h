@@ -76,6 +76,8 @@ public:
 
   /// This thread's value of a lane or warp digit.
   llvm::Value *digitValue(const PlacedDigit &digit);
+  /// The number that this thread's values of some digits spell, fastest first.
+  llvm::Value *numberFrom(llvm::ArrayRef<PlacedDigit> digits);
   /// `Layout::ofThread` for this thread, as `i32`.
   Values threadCoordinates(const Layout &layout);
   /// Whether this thread is the first of those that hold the same elements.
@@ -132,6 +134,8 @@ inline Values pick(ValueList elements, Shape registers) {
 }
 /// The text "{$first, $first+1, ...}".
 std::string operandList(int64_t first, int64_t count);
+/// How a tensor-core instruction spells the type of an operand.
+const char *tensorCoreType(mlir::Type element, bool isUnsigned);
 
 } // namespace tric::lowering
 

@@ -117,6 +117,7 @@ bool lowerLaunch(Emitter &e, mlir::Operation *op) {
 constexpr bool (*families[])(Emitter &, mlir::Operation *) = {
     lowerLaunch,      lowerControlFlow, lowerConversion,   lowerInlinePtx,    lowerDebugging,
     lowerElementwise, lowerMove,        lowerGlobalAccess, lowerSharedBuffer, lowerReduction,
+    lowerAtomic,      lowerScan,        lowerSort,         lowerLookup,       lowerWarpMma,
     lowerWgmma,       lowerChannel,     lowerTma,
 };
 

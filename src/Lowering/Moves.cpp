@@ -1,6 +1,7 @@
 // Making tiles, and moving their elements: within a thread where the layouts allow, and through
 // shared memory otherwise.
 
+#include "Moves.h"
 #include "Families.h"
 
 #include "tric/Analysis/Scratch.h"
@@ -99,27 +100,9 @@ void lowerMoves(Emitter &e, mlir::Operation *op) {
   mlir::Value tile = op->getResult(0);
   Type *type = e.typeOf(tile.getType());
   Values result(gpu::layoutOf(tile).registers(), Constant::getNullValue(type));
-  bool scratchInUse = false;
-  for (auto [operand, move] : zip(op->getOperands(), gpu::movesOf(op))) {
-    Values source = e.get(operand);
-    if (auto sources = planInRegisters(move)) {
-      for (auto [value, number] : zip(result, *sources))
-        if (number != noRegister)
-          value = source[number];
-      continue;
-    }
-    Exchange plan = gpu::exchangeFor(op, move);
-    int64_t length = move.sourceShape[plan.chunkAxis];
-    for (int64_t begin = 0; begin < length; begin += plan.chunkLength) {
-      Round round{
-          e, move, plan, e.sharedAddress(op), begin, std::min(length, begin + plan.chunkLength)};
-      if (std::exchange(scratchInUse, true))
-        e.barrier();
-      round.write(source);
-      e.barrier();
-      round.read(result);
-    }
-  }
+  Scratch scratch(e, op);
+  for (auto [operand, move] : zip(op->getOperands(), gpu::movesOf(op)))
+    applyMove(e, scratch, move, e.get(operand), result);
   e.set(tile, result);
 }
 
@@ -137,6 +120,23 @@ void lower(Emitter &e, tile::SplatOp splat) {
 }
 
 } // namespace
+
+void applyMove(Emitter &e, Scratch &scratch, const Move &move, ValueList source, Values &result) {
+  if (auto sources = planInRegisters(move)) {
+    for (auto [value, number] : zip(result, *sources))
+      if (number != noRegister)
+        value = source[number];
+    return;
+  }
+  Exchange plan = gpu::exchangeFor(move, byteWidthOf(source[0]->getType()));
+  int64_t length = move.sourceShape[plan.chunkAxis];
+  for (int64_t begin = 0; begin < length; begin += plan.chunkLength) {
+    Round round{e, move, plan, scratch.claim(), begin, std::min(length, begin + plan.chunkLength)};
+    round.write(source);
+    e.barrier();
+    round.read(result);
+  }
+}
 
 bool lowerMove(Emitter &e, mlir::Operation *op) {
   if (gpu::isMove(op))

@@ -134,17 +134,10 @@ private:
     }
   }
 
-  Value *numberFrom(ArrayRef<PlacedDigit> digits) {
-    Value *number = e.i32(0);
-    for (const PlacedDigit &digit : reverse(digits))
-      number = e.plus(e.times(number, digit.size), e.digitValue(digit));
-    return number;
-  }
-
   /// Each part of a tuple gets an array indexed by item, then warp, then position.
   void acrossWarps(const ReductionStep &step) {
     int64_t size = step.size(), positions = step.positions();
-    Value *position = numberFrom(step.live), *writes = e.CreateIsNull(numberFrom(step.copies));
+    Value *position = e.numberFrom(step.live), *writes = e.CreateIsNull(e.numberFrom(step.copies));
     Values arrays;
     for (Value *part : items[0]) {
       arrays.push_back(e.plus(e.sharedAddress(op), scratchUsed));
@@ -162,7 +155,7 @@ private:
       return parts;
     };
 
-    Value *ownWarp = numberFrom(step.digits);
+    Value *ownWarp = e.numberFrom(step.digits);
     for (auto [number, item] : enumerate(items))
       for (auto [part, value] : enumerate(item))
         e.store(addressOf(part, number, ownWarp), value, writes);

@@ -45,14 +45,6 @@ private:
   Value *start;
 };
 
-const char *typeName(mlir::Type element, bool isUnsigned) {
-  if (element.isInteger())
-    return isUnsigned ? "u8" : "s8";
-  if (element.isFloat(8))
-    return isa<mlir::Float8E5M2Type>(element) ? "e5m2" : "e4m3";
-  return element.isF16() ? "f16" : element.isBF16() ? "bf16" : "tf32";
-}
-
 /// The four words of a left operand in registers, for 64 rows and 16 columns.
 Values fragmentOf(Emitter &e, const Layout &layout, ValueList elements, int64_t row,
                   int64_t depth) {
@@ -103,8 +95,8 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
   };
   std::string suffix =
       formatv("k{0}.{1}.{2}.{3}", step, element.isInteger() ? "s32" : "f32",
-              typeName(lhsType ? lhsType.getElementType() : element, op.getLhsUnsigned()),
-              typeName(element, op.getRhsUnsigned()));
+              tensorCoreType(lhsType ? lhsType.getElementType() : element, op.getLhsUnsigned()),
+              tensorCoreType(element, op.getRhsUnsigned()));
   std::string flags = element.isInteger() ? "" : ", 1, 1";
   if (bytes == 2)
     flags += (left ? left->isTransposed() ? ", 1" : ", 0" : "") +

@@ -12,6 +12,10 @@
 
 namespace tric::gpu {
 
+/// What an operation that can work in rounds keeps to. It is small enough to leave a pipelined
+/// kernel its stages, and any other several blocks on each SM.
+inline constexpr int64_t scratchBudgetBytes = 32 * 1024;
+
 /// Zero if the operation needs none.
 int64_t scratchBytes(mlir::Operation *op);
 
@@ -20,7 +24,9 @@ bool isMove(mlir::Operation *op);
 /// For each operand of such an operation, how it reaches the result.
 llvm::SmallVector<Move, 1> movesOf(mlir::Operation *op);
 /// The plan for one of those moves that cannot stay in registers.
-Exchange exchangeFor(mlir::Operation *op, const Move &move);
+Exchange exchangeFor(const Move &move, int64_t elementBytes);
+/// How much of a tile one round holds, where it is read or counted into at run-time indices.
+int64_t lookupBytes(mlir::Value tile);
 
 /// What each warp needs for its TMA stores: two panels of 16 rows.
 inline constexpr int64_t stagingBytesPerWarp = 2 * 16 * 128;
