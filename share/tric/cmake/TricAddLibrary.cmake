@@ -1,0 +1,86 @@
+# tric_add_library(<name> SOURCES <file>...
+#                  [ARCHITECTURES <arch>...] [DEFINES <NAME=VALUE>...] [PREFIX <text>]
+#                  [INCLUDE_DIRECTORIES <folder>...] [OPTIONS <option>...])
+#
+# Makes a static library of GPU kernels. What links it can include "<source's name>.h".
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+# The entries of CMAKE_CUDA_ARCHITECTURES that tric supports, in tric's spelling.
+function(_tric_default_architectures result)
+  set(supported sm_90)
+  set(found "")
+  foreach(entry IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    string(REGEX REPLACE "^([0-9]+)[af]?(-real|-virtual)?$" "sm_\\1" name "${entry}")
+    if(entry MATCHES "^all(-major)?$")
+      list(APPEND found ${supported})
+    elseif(name IN_LIST supported)
+      list(APPEND found ${name})
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+function(tric_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "PREFIX"
+                        "SOURCES;ARCHITECTURES;DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+  if(DEFINED ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "tric_add_library(${name}): unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
+  elseif(NOT DEFINED ARG_SOURCES)
+    message(FATAL_ERROR "tric_add_library(${name}) needs SOURCES")
+  endif()
+  if(CMAKE_C_COMPILER_LOADED)
+    set(extension c)
+  elseif(CMAKE_CXX_COMPILER_LOADED)
+    set(extension cpp)
+  else()
+    message(FATAL_ERROR "tric_add_library(${name}) needs a project that enables C or CXX")
+  endif()
+
+  if(NOT DEFINED ARG_ARCHITECTURES)
+    _tric_default_architectures(ARG_ARCHITECTURES)
+  endif()
+  list(TRANSFORM ARG_ARCHITECTURES PREPEND --arch=)
+  list(TRANSFORM ARG_DEFINES PREPEND -D)
+  set(options ${ARG_ARCHITECTURES} ${ARG_DEFINES})
+  list(LENGTH ARG_SOURCES count)
+  if(count GREATER 1)
+    list(APPEND options --allow-unused-definitions)
+  endif()
+  if(DEFINED ARG_PREFIX)
+    list(APPEND options --prefix ${ARG_PREFIX})
+  endif()
+  foreach(folder IN LISTS ARG_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    list(APPEND options -I ${folder})
+  endforeach()
+
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}.tric)
+  set(outputs "")
+  foreach(source IN LISTS ARG_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    set(base ${generated}/${stem})
+    if("${base}.h" IN_LIST outputs)
+      message(FATAL_ERROR "tric_add_library(${name}): two sources would both make ${stem}.h")
+    endif()
+    add_custom_command(
+      OUTPUT ${base}.h ${base}.${extension}
+      COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+      COMMAND tric::tric ${source} -o ${base}.cubin --emit-c ${base}.${extension}
+              --depfile ${base}.d ${options} ${ARG_OPTIONS}
+      DEPENDS ${source} tric::tric
+      DEPFILE ${base}.d
+      COMMENT "Compiling kernels ${stem}"
+      VERBATIM)
+    list(APPEND outputs ${base}.h ${base}.${extension})
+  endforeach()
+
+  add_library(${name} STATIC ${outputs})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${generated}>)
+  target_link_libraries(${name} PUBLIC ${CMAKE_DL_LIBS})
+endfunction()
+
+cmake_policy(POP)
