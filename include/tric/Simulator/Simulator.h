@@ -2,7 +2,9 @@
 //
 // There is one simulated device in a process. A launch runs to its end inside the launch call. A
 // fault in the kernel makes that call fail, and `lastFault` then holds the report.
-#pragma once
+
+#ifndef TRIC_SIMULATOR_SIMULATOR_H
+#define TRIC_SIMULATOR_SIMULATOR_H
 
 #include <cstdint>
 #include <string>
@@ -44,3 +46,5 @@ std::string lastFault();
 std::string counterReport();
 
 } // namespace tric::sim
+
+#endif
