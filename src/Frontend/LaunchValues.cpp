@@ -1,0 +1,87 @@
+#include "LaunchValues.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace tric::frontend {
+namespace {
+
+constexpr unsigned maxChain = 65536;
+
+class Hoister {
+public:
+  Hoister(Emitter &e, SourceRange range) : e(e), range(range), top(e, &e.kernelBlock()) {}
+
+  mlir::Value hoist(mlir::Value value) {
+    if (mlir::Value known = hoisted.lookupOrNull(value))
+      return known;
+    llvm::SaveAndRestore nested(depth, depth + 1);
+    mlir::Operation *op = value.getDefiningOp();
+    if (depth > maxChain)
+      fail("too long a chain of operations");
+    if (!op && value.getParentBlock() != &e.kernelBlock())
+      fail("a loop's variable");
+    if (!op)
+      return value;
+
+    unsigned number = llvm::cast<mlir::OpResult>(value).getResultNumber();
+    if (auto branch = llvm::dyn_cast<scf::IfOp>(op)) {
+      // What can be hoisted has no effect and cannot fault, so both sides may be computed.
+      mlir::Value condition = hoist(branch.getCondition());
+      mlir::Value ifTrue = hoist(branch.thenYield().getOperand(number));
+      mlir::Value ifFalse = hoist(branch.elseYield().getOperand(number));
+      hoisted.map(value, e.select(condition, ifTrue, ifFalse));
+    } else if (llvm::isa<tile::MultipleOfOp>(op)) {
+      hoisted.map(value, hoist(op->getOperand(0)));
+    } else {
+      hoistWhole(op);
+    }
+    return hoisted.lookup(value);
+  }
+
+private:
+  [[noreturn]] void fail(StringRef cause) {
+    throw Failure(e.error(range, Diag::NotLaunchValue)
+                  << "this is evaluated before the launch, but depends on " << cause << hint
+                  << "the stub knows scalar parameters, sizes, compile-time values and num_sms()");
+  }
+
+  void check(mlir::Operation *op) {
+    if (llvm::isa<tile::LoadOp, tile::GatherOp, tile::AtomicOp, tile::StoreOp, tile::ScatterOp>(op))
+      fail("GPU memory");
+    if (llvm::isa<tile::ProgramIdOp>(op))
+      fail("'program_id'");
+    if (llvm::isa<tile::NumProgramsOp>(op))
+      fail("'num_programs'");
+    if (llvm::isa<tile::AsmOp, tile::ApproxOp, tile::PrintOp>(op))
+      fail("a function that only the GPU has");
+    if (llvm::any_of(op->getOperands(), tile::isTile))
+      fail("a tile");
+  }
+
+  /// An operation, or a whole loop.
+  void hoistWhole(mlir::Operation *op) {
+    bool moves = op->getBlock() != &e.kernelBlock();
+    op->walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *inner) {
+      check(inner);
+      for (mlir::Value operand : inner->getOperands())
+        if (mlir::Operation *owner = operand.getParentBlock()->getParentOp();
+            !owner || !op->isAncestor(owner))
+          moves |= hoist(operand) != operand;
+    });
+    hoisted.map(op->getResults(), (moves ? e.builder.clone(*op, hoisted) : op)->getResults());
+  }
+
+  Emitter &e;
+  SourceRange range;
+  Emitter::InBlock top;
+  mlir::IRMapping hoisted;
+  unsigned depth = 0;
+};
+
+} // namespace
+
+mlir::Value toLaunchValue(Emitter &e, mlir::Value value, SourceRange range) {
+  return Hoister(e, range).hoist(value);
+}
+
+} // namespace tric::frontend
