@@ -31,7 +31,15 @@ RankedTensorType withLayout(Type tile, const Layout &layout) {
 
 AccessAttr accessOf(Operation *op) {
   auto known = op->getAttrOfType<AccessAttr>(accessAttrName);
-  return known ? known : AccessAttr::get(op->getContext(), 0, 1, 1, 0);
+  return known ? known : AccessAttr::get(op->getContext(), 0, 1, 1, 0, false);
+}
+
+Value dataOf(Operation *access) {
+  if (auto store = dyn_cast<tile::StoreOp>(access))
+    return store.getValue();
+  if (auto scatter = dyn_cast<tile::ScatterOp>(access))
+    return scatter.getValue();
+  return access->getResult(0);
 }
 
 Value bufferOf(Value shared) {

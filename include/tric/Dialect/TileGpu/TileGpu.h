@@ -36,6 +36,8 @@ mlir::RankedTensorType withLayout(mlir::Type tile, const Layout &layout);
 
 /// What is known of a global memory access. Without its attribute, nothing is.
 AccessAttr accessOf(mlir::Operation *op);
+/// What a global memory access reads or writes.
+mlir::Value dataOf(mlir::Operation *access);
 /// The buffer that `shared` is a view of, or is.
 mlir::Value bufferOf(mlir::Value shared);
 

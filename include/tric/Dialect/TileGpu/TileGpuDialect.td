@@ -45,9 +45,10 @@ def TileGpu_AccessAttr : AttrDef<TileGpu_Dialect, "Access"> {
   let description = [{
     Memory is contiguous for `run` elements along the tile's `axis`. Groups of `width` of them are
     aligned, and are wholly accessed or not at all. Bit `i` of `inside` is set if axis `i` of the
-    tensor needs no bounds check.
+    tensor needs no bounds check, and `nonnegative` if no offset is below zero.
   }];
-  let parameters = (ins "int64_t":$axis, "int64_t":$run, "int64_t":$width, "int64_t":$inside);
+  let parameters = (ins "int64_t":$axis, "int64_t":$run, "int64_t":$width, "int64_t":$inside,
+                        "bool":$nonnegative);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

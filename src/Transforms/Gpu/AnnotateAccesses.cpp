@@ -1,0 +1,64 @@
+#include "tric/Analysis/Contiguity.h"
+#include "tric/Analysis/Ranges.h"
+#include "tric/Analysis/Roots.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_ANNOTATEACCESSES
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+/// What is known of a slice's place in its tensor.
+struct Bounds {
+  /// For each axis of the tile, the tensor's axis that it walks.
+  Coordinates axes;
+  int64_t inside = 0;
+  bool nonnegative = false;
+};
+
+template <typename Op>
+Bounds boundsOf(Op op, Ranges &ranges) {
+  Bounds bounds{Coordinates(op.getAxes()), 0, true};
+  for (auto [axis, offset] : llvm::enumerate(op.getOffsets())) {
+    bounds.inside |= int64_t(ranges.isInside(op, axis)) << axis;
+    bounds.nonnegative &= ranges.of(offset).first >= 0;
+  }
+  return bounds;
+}
+
+struct AnnotateAccesses : impl::AnnotateAccessesBase<AnnotateAccesses> {
+  void runOnOperation() override {
+    Contiguity contiguity(getOperation());
+    Ranges ranges(getOperation());
+    getOperation().walk([&](Operation *op) {
+      if (!memoryOf(op))
+        return;
+      Shape shape = tile::shapeOf(dataOf(op));
+      Bounds bounds{llvm::to_vector<6>(llvm::seq<int64_t>(shape.size()))};
+      if (auto load = dyn_cast<tile::LoadOp>(op))
+        bounds = boundsOf(load, ranges);
+      else if (auto store = dyn_cast<tile::StoreOp>(op))
+        bounds = boundsOf(store, ranges);
+
+      // Where no axis is known to be contiguous, the tensor's last is the best guess.
+      int64_t best = 0, run = 1;
+      std::tuple<int64_t, bool, int64_t> bestMerit;
+      for (auto [axis, size] : llvm::enumerate(shape)) {
+        std::tuple merit{contiguity.contiguousRun(op, axis), size > 1, bounds.axes[axis]};
+        if (merit > bestMerit)
+          best = axis, run = std::get<0>(merit), bestMerit = merit;
+      }
+      int64_t width = shape.empty() ? 1 : contiguity.accessWidth(op, best);
+      op->setAttr(accessAttrName, AccessAttr::get(&getContext(), best, run, width, bounds.inside,
+                                                  bounds.nonnegative));
+    });
+  }
+};
+
+} // namespace
+} // namespace tric::gpu

@@ -1,0 +1,50 @@
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_CHOOSEWARPS
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+/// One warpgroup for each 64 rows, as long as each has enough to do and its registers suffice.
+int64_t warpsForDot(tile::DotOp dot) {
+  Shape shape = dot.getType().getShape();
+  int64_t rows = shape[shape.size() - 2], elements = numElements(shape);
+  if (rows % 192 == 0 && rows % 128 != 0 && elements >= 192 * 64)
+    return 12;
+  return (rows > 64 && elements >= 128 * 64) || elements > 128 * 128 ? 8 : 4;
+}
+
+/// Threads that must meet along an axis are best kept few, with many elements each. Elementwise
+/// work only needs enough loads in flight.
+int64_t warpsForTiles(int64_t elements, bool combines) {
+  int64_t warps = llvm::divideCeil(elements, 32 * warpSize);
+  if (!combines)
+    warps = std::max(warps, std::min<int64_t>(8, llvm::divideCeil(elements, 8 * warpSize)));
+  return std::min<int64_t>(llvm::bit_floor(uint64_t(warps)), 32);
+}
+
+struct ChooseWarps : impl::ChooseWarpsBase<ChooseWarps> {
+  void runOnOperation() override {
+    tile::KernelOp kernel = getOperation();
+    if (kernel.getWarps())
+      return;
+    int64_t forDots = 0, largest = 1;
+    bool combines = false;
+    kernel.walk([&](Operation *op) {
+      if (auto dot = dyn_cast<tile::DotOp>(op))
+        forDots = std::max(forDots, warpsForDot(dot));
+      combines |= isa<tile::ReduceOp, tile::ScanOp, tile::SortOp>(op);
+      for (Type type : op->getResultTypes())
+        largest = std::max(largest, numElements(tile::shapeOf(type)));
+    });
+    kernel.setWarps(forDots ? forDots : warpsForTiles(largest, combines));
+  }
+};
+
+} // namespace
+} // namespace tric::gpu

@@ -1,0 +1,154 @@
+#include "tric/Analysis/Invariance.h"
+#include "tric/Analysis/Ranges.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_COMPUTEONHOST
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+/// Each one takes a place among the kernel's 4 KiB of parameters.
+constexpr int mostHostValues = 64;
+
+bool isQuotient(Operation *op) { return isa<tile::FloorDivOp, arith::DivUIOp, arith::DivSIOp>(op); }
+
+bool isDivision(Operation *op) {
+  return (isQuotient(op) || isa<tile::FloorModOp, arith::RemUIOp, arith::RemSIOp>(op)) &&
+         !matchPattern(op->getOperand(1), m_Constant());
+}
+
+/// The divisions and SM counts whose results the GPU needs, and not only the stub.
+SmallVector<Operation *> findCandidates(tile::KernelOp kernel) {
+  DenseSet<Operation *> stubOnly;
+  SmallVector<Operation *> found;
+  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<tile::GridOp, tile::ExtentOp, tile::RequireOp, tile::GuardOp, LaunchOp, HostOp,
+            TensorMapOp>(op) ||
+        (op->getNumResults() && isMemoryEffectFree(op) &&
+         llvm::all_of(op->getUsers(), [&](Operation *user) { return stubOnly.contains(user); })))
+      stubOnly.insert(op);
+    else if (isDivision(op) || isa<tile::NumSmsOp>(op))
+      found.push_back(op);
+  });
+  return found;
+}
+
+class Rewriter {
+public:
+  explicit Rewriter(tile::KernelOp kernel) : kernel(kernel), ranges(kernel) {}
+
+  void rewrite(Operation *op) {
+    Value result = op->getResult(0);
+    Type element = getElementTypeOrSelf(result);
+    if (!element.isInteger(32) && !element.isInteger(64))
+      return;
+    if (isa<tile::NumSmsOp>(op) || (passed < mostHostValues && isLaunchInvariant(result))) {
+      OpBuilder top = OpBuilder::atBlockBegin(&kernel.getBlock());
+      replacements.emplace_back(result, pass(top, materializeInvariant(top, result)));
+    } else if (passed < mostHostValues &&
+               llvm::all_of(op->getOperands(), [&](Value value) { return isSmall(value); })) {
+      Value divisor = op->getOperand(1);
+      if (auto splat = divisor.getDefiningOp<tile::SplatOp>())
+        divisor = splat.getSource();
+      if (isLaunchInvariant(divisor))
+        replacements.emplace_back(result, multiply(op, divisor));
+    }
+  }
+
+  /// Replacing comes last, because the ranges know only the old values.
+  void finish() {
+    for (auto [before, after] : replacements)
+      before.replaceAllUsesWith(after);
+  }
+
+private:
+  bool isSmall(Value value) {
+    auto [least, most] = ranges.of(value);
+    return least >= 0 && most <= INT32_MAX;
+  }
+
+  Value pass(OpBuilder &builder, Value value) {
+    ++passed;
+    return HostOp::create(builder, value.getLoc(), value);
+  }
+
+  static Value resize(ImplicitLocOpBuilder &b, Value value, unsigned bits) {
+    Type type = tile::withElement(value.getType(), b.getIntegerType(bits));
+    return getElementTypeOrSelf(value).getIntOrFloatBitWidth() == bits ? value
+           : bits == 32 ? b.createOrFold<arith::TruncIOp>(type, value)
+                        : b.createOrFold<arith::ExtUIOp>(type, value);
+  }
+
+  /// With `s = 31 + ceil(log2 d)` and `m = 2^s / d + 1`, which fits 32 bits, `n / d` is `n * m >>
+  /// s` for every `n` below 2^31.
+  std::pair<Value, Value> multiplierFor(Value divisor) {
+    std::pair<Value, Value> &known = multipliers[divisor];
+    if (known.first)
+      return known;
+    auto b = ImplicitLocOpBuilder::atBlockBegin(divisor.getLoc(), &kernel.getBlock());
+    Value one = arith::ConstantIntOp::create(b, 1, 64),
+          limit = arith::ConstantIntOp::create(b, 31 + 64, 64);
+    Value d = arith::MaxSIOp::create(b, resize(b, materializeInvariant(b, divisor), 64), one);
+    Value shift = arith::SubIOp::create(
+        b, limit, math::CountLeadingZerosOp::create(b, arith::SubIOp::create(b, d, one)));
+    Value factor = arith::AddIOp::create(
+        b, arith::DivUIOp::create(b, arith::ShLIOp::create(b, one, shift), d), one);
+    known.first = pass(b, resize(b, factor, 32));
+    known.second = pass(b, resize(b, shift, 32));
+    return known;
+  }
+
+  Value multiply(Operation *op, Value divisor) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Value dividend = op->getOperand(0);
+    auto like = [&](Value scalar) -> Value {
+      return tile::isTile(dividend)
+                 ? tile::SplatOp::create(b, tile::withElement(dividend.getType(), scalar.getType()),
+                                         scalar)
+                 : scalar;
+    };
+    auto [factor, shift] = multiplierFor(divisor);
+    Value narrow = resize(b, dividend, 32),
+          wide = arith::ExtUIOp::create(b, tile::withElement(narrow.getType(), b.getI64Type()),
+                                        narrow);
+    Value product = arith::MulIOp::create(b, wide, like(resize(b, factor, 64)));
+    Value result = resize(b, arith::ShRUIOp::create(b, product, like(resize(b, shift, 64))), 32);
+    if (!isQuotient(op)) {
+      Value small = resize(b, divisor, 32),
+            positive = arith::MaxSIOp::create(b, small, arith::ConstantIntOp::create(b, 1, 32));
+      result = arith::SubIOp::create(b, narrow, arith::MulIOp::create(b, result, like(positive)));
+    }
+    return resize(b, result, getElementTypeOrSelf(dividend).getIntOrFloatBitWidth());
+  }
+
+  tile::KernelOp kernel;
+  Ranges ranges;
+  int passed = 0;
+  DenseMap<Value, std::pair<Value, Value>> multipliers;
+  SmallVector<std::pair<Value, Value>> replacements;
+};
+
+struct ComputeOnHost : impl::ComputeOnHostBase<ComputeOnHost> {
+  void runOnOperation() override {
+    SmallVector<Operation *> candidates = findCandidates(getOperation());
+    if (candidates.empty())
+      return;
+    Rewriter rewriter(getOperation());
+    for (Operation *op : candidates)
+      rewriter.rewrite(op);
+    rewriter.finish();
+    for (Operation *op : candidates)
+      if (op->use_empty())
+        op->erase();
+  }
+};
+
+} // namespace
+} // namespace tric::gpu

@@ -1,0 +1,153 @@
+#include "Hazards.h"
+
+#include "tric/Analysis/Roots.h"
+#include "tric/Analysis/Scratch.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+static SharedAccess sharedAccess(Operation *owner, int64_t bytes, bool writes) {
+  int64_t offset = owner->getAttrOfType<IntegerAttr>(offsetAttrName).getInt();
+  return {offset, offset + bytes, writes};
+}
+
+static GlobalAccess globalAccess(Operation *op, Value memory) {
+  auto atomic = dyn_cast<tile::AtomicOp>(op);
+  bool reads = isa<tile::LoadOp, tile::GatherOp>(op);
+  bool commutes = atomic && atomic.use_empty() && atomic.getKind() != tile::AtomicKind::Exchange &&
+                  atomic.getKind() != tile::AtomicKind::CompareExchange;
+  bool writes = !reads && !(atomic && atomic.getKind() == tile::AtomicKind::Load);
+  return {rootsOf(memory),
+          isReadOnly(memory),
+          writes,
+          !reads && !tile::isTile(dataOf(op)),
+          commutes ? int(atomic.getKind()) : -1,
+          op};
+}
+
+OpEffects effectsOf(Operation *op) {
+  OpEffects effects;
+  // A combiner may read memory too.
+  op->walk([&](Operation *inner) {
+    if (Value memory = memoryOf(inner))
+      effects.entry.global.push_back(globalAccess(inner, memory));
+  });
+  // A channel's own barriers guard its slots.
+  for (Value operand : op->getOperands())
+    if (isa<SharedType>(operand.getType()) && !isa<ViewOp>(op))
+      if (auto staged = bufferOf(operand).getDefiningOp<ToSharedOp>())
+        effects.entry.shared.push_back(
+            sharedAccess(staged, staged.getType().getPanels().bytes(), false));
+  if (auto staged = dyn_cast<ToSharedOp>(op))
+    effects.entry.shared.push_back(sharedAccess(op, staged.getType().getPanels().bytes(), true));
+  effects.exit = effects.entry;
+
+  if (auto store = dyn_cast<TmaStoreOp>(op)) {
+    // It has its tensor and its staging to itself, so only working in place can disturb it.
+    Value tensor = store.getMap().getDefiningOp<TensorMapOp>().getTensor();
+    effects.entry.global.push_back({rootsOf(tensor), false, true, false, -1, nullptr});
+    effects.synchronizes = store.getOrdered();
+    if (store.getOrdered())
+      effects.entry.global.clear();
+  } else if (op->hasAttr(offsetAttrName) && !isa<ToSharedOp, ChannelOp>(op)) {
+    int64_t bytes = scratchBytes(op);
+    effects.entry.shared.push_back(sharedAccess(op, bytes, true));
+    effects.exit.shared.push_back(sharedAccess(op, bytes, false));
+    effects.synchronizes = true;
+  }
+  effects.synchronizes |= isa<BarrierOp>(op);
+  return effects;
+}
+
+static Value withoutHints(Value value) {
+  while (isa_and_nonnull<tile::MultipleOfOp, tile::BoundedOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+/// Whether two pointers lie equally far into their parameters.
+static bool haveSameOffset(Value first, Value second) {
+  first = withoutHints(first), second = withoutHints(second);
+  Operation *a = first.getDefiningOp(), *b = second.getDefiningOp();
+  auto isParameter = [](Value value) {
+    return isa<BlockArgument>(value) && isa<tile::KernelOp>(value.getParentBlock()->getParentOp());
+  };
+  if (first == second || (isParameter(first) && isParameter(second)))
+    return true;
+  return a && b && a->getName() == b->getName() && isa<tile::AddPtrOp, tile::SplatOp>(a) &&
+         llvm::equal(a->getOperands().drop_front(), b->getOperands().drop_front()) &&
+         haveSameOffset(a->getOperand(0), b->getOperand(0));
+}
+
+/// Whether each element that both touch is touched by one thread, were their parameters the same
+/// memory.
+static bool haveSamePattern(Operation *first, Operation *second) {
+  if (!first || !second)
+    return false;
+  Value a = dataOf(first), b = dataOf(second);
+  if (tile::shapeOf(a) != tile::shapeOf(b) ||
+      tile::byteWidthOf(a.getType()) != tile::byteWidthOf(b.getType()) ||
+      layoutOf(a) != layoutOf(b) || layoutOf(a).hasReplicas())
+    return false;
+  auto left = memoryOf(first).getDefiningOp<tile::TensorOp>(),
+       right = memoryOf(second).getDefiningOp<tile::TensorOp>();
+  if (!left || !right) {
+    // Pointers are known to be distinct only where they are all contiguous.
+    return !left && !right && accessOf(first).getRun() >= numElements(tile::shapeOf(a)) &&
+           haveSameOffset(memoryOf(first), memoryOf(second));
+  }
+  auto offsetsOf = [](Operation *op, tile::TensorOp tensor) {
+    return op->getOperands().slice(1, tensor.getType().getRank());
+  };
+  return haveSameOffset(left.getBase(), right.getBase()) &&
+         llvm::equal(left.getStrides(), right.getStrides()) &&
+         llvm::equal(offsetsOf(first, left), offsetsOf(second, right)) &&
+         first->getAttr("axes") == second->getAttr("axes") &&
+         first->getAttr("steps") == second->getAttr("steps");
+}
+
+static bool conflict(const GlobalAccess &earlier, const GlobalAccess &later) {
+  bool shareRoot =
+      !earlier.roots || !later.roots || llvm::any_of(*earlier.roots, [&](BlockArgument root) {
+        return llvm::is_contained(*later.roots, root);
+      });
+  // Working in place, any output may be the memory of an input that was read earlier.
+  bool ordered = earlier.readOnlyMemory
+                     ? later.writes
+                     : shareRoot && (earlier.writes || later.writes) && !later.readOnlyMemory;
+  return ordered && !(earlier.byFirstThread && later.byFirstThread) &&
+         (earlier.commutes < 0 || earlier.commutes != later.commutes) &&
+         !haveSamePattern(earlier.pattern, later.pattern);
+}
+
+bool conflict(const Effects &earlier, const Effects &later) {
+  for (const SharedAccess &second : later.shared)
+    for (const SharedAccess &first : earlier.shared)
+      if ((first.writes || second.writes) && first.begin < second.end && second.begin < first.end)
+        return true;
+  for (const GlobalAccess &second : later.global)
+    for (const GlobalAccess &first : earlier.global)
+      if (conflict(first, second))
+        return true;
+  return false;
+}
+
+void merge(Effects &into, const Effects &more) {
+  for (const SharedAccess &access : more.shared)
+    if (!llvm::is_contained(into.shared, access))
+      into.shared.push_back(access);
+  // Accesses of one kind become one entry, which keeps a long kernel's list short.
+  for (const GlobalAccess &access : more.global) {
+    auto *known = llvm::find_if(into.global, [&](const GlobalAccess &other) {
+      return other.roots == access.roots && other.writes == access.writes &&
+             other.byFirstThread == access.byFirstThread && other.commutes == access.commutes;
+    });
+    if (known == into.global.end())
+      into.global.push_back(access);
+    else if (known->pattern != access.pattern && !haveSamePattern(known->pattern, access.pattern))
+      known->pattern = nullptr;
+  }
+}
+
+} // namespace tric::gpu

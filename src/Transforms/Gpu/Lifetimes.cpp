@@ -1,0 +1,47 @@
+#include "Lifetimes.h"
+
+#include "tric/Dialect/TileGpu/TileGpu.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+SmallVector<Operation *> readersOf(Value buffer) {
+  SmallVector<Operation *> readers;
+  for (Operation *user : buffer.getUsers()) {
+    if (auto view = dyn_cast<ViewOp>(user))
+      llvm::append_range(readers, readersOf(view));
+    else
+      readers.push_back(user);
+  }
+  return readers;
+}
+
+Operation *lastReaderOf(Operation *op) {
+  Operation *last = op;
+  for (Value buffer : op->getResults()) {
+    for (Operation *reader : readersOf(buffer)) {
+      Operation *beside = op->getBlock()->findAncestorOpInBlock(*reader);
+      if (last->isBeforeInBlock(beside))
+        last = beside;
+    }
+  }
+  return last;
+}
+
+bool isInLoop(Operation *op) {
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  return loop && !loop->hasAttr(programsAttrName);
+}
+
+Timeline::Timeline(Operation *root) {
+  int64_t clock = 0;
+  root->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      spans[op].first = ++clock;
+    if (stage.isAfterAllRegions())
+      spans[op].last = clock;
+  });
+}
+
+} // namespace tric::gpu

@@ -1,0 +1,225 @@
+#include "Lifetimes.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+#include <deque>
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_SCHEDULEDOTS
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+ChannelOp channelOf(TakeOp take) { return take.getChannel().getDefiningOp<ChannelOp>(); }
+
+SmallVector<Value> buffersOf(WgmmaOp dot) {
+  SmallVector<Value> buffers;
+  for (Value operand : {dot.getLhs(), Value(dot.getRhs())})
+    if (isa<SharedType>(operand.getType()))
+      buffers.push_back(bufferOf(operand));
+  return buffers;
+}
+
+bool reads(WgmmaOp dot, TakeOp take) {
+  return llvm::any_of(buffersOf(dot), [&](Value buffer) { return buffer.getDefiningOp() == take; });
+}
+
+/// The wgmma that goes on adding to `value`, if that is its only use. It needs no wait.
+WgmmaOp continuationOf(Value value) {
+  auto dot = value.hasOneUse() ? dyn_cast<WgmmaOp>(*value.user_begin()) : WgmmaOp();
+  return dot && dot.getAcc() == value && dot->getBlock() == value.getParentBlock() ? dot
+                                                                                   : WgmmaOp();
+}
+
+/// The loop's last wgmma, if it can run on into the next iteration: nothing there touches its
+/// accumulator or overwrites its operands.
+WgmmaOp findCarriedDot(Block &block) {
+  auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
+  SmallVector<WgmmaOp> dots(block.getOps<WgmmaOp>());
+  if (!loop || dots.empty())
+    return {};
+  WgmmaOp dot = dots.back();
+  if (!dot->hasOneUse() || *dot->user_begin() != block.getTerminator() ||
+      !isa<SharedType>(dot.getLhs().getType()) ||
+      !continuationOf(loop.getRegionIterArg(dot->use_begin()->getOperandNumber())))
+    return {};
+  for (Operation *later = dot; later; later = later->getNextNode())
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp>(later))
+      return {};
+  for (Value buffer : buffersOf(dot)) {
+    auto take = buffer.getDefiningOp<TakeOp>();
+    if (buffer.getParentBlock() == &block && (!take || channelOf(take).getSlots() < 2))
+      return {};
+  }
+  return dot;
+}
+
+/// Follows one block, knowing which wgmmas are in flight and which slots are held, oldest first.
+class BlockScheduler {
+public:
+  explicit BlockScheduler(Block &block)
+      : block(block), builder(block.getParentOp()->getContext()), carried(findCarriedDot(block)) {}
+
+  void run() {
+    for (TakeOp take : block.getOps<TakeOp>())
+      lastReaders[take] = lastReaderOf(take);
+    if (carried)
+      inherit();
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+      builder.setInsertionPoint(op);
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        return finish();
+      Operation *next = op->getNextNode();
+      prepareFor(op);
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          BlockScheduler(inner).run();
+      builder.setInsertionPoint(&block, next ? next->getIterator() : block.end());
+      passed.insert(op);
+      record(op);
+      releaseSlots();
+    }
+    finish();
+  }
+
+private:
+  /// `previous` marks what the iteration before this one left.
+  struct Flight {
+    WgmmaOp dot;
+    bool previous;
+  };
+  struct Slot {
+    TakeOp take;
+    bool previous;
+  };
+
+  /// Slots are released in order, so the carried dot also holds up those taken after its own.
+  void inherit() {
+    flights.push_back({carried, true});
+    for (TakeOp take : block.getOps<TakeOp>()) {
+      if (!reads(carried, take) && countHeld(channelOf(take)) == 0)
+        continue;
+      slots.push_back({take, true});
+      needSlots(channelOf(take), 2);
+    }
+  }
+
+  int64_t countHeld(ChannelOp channel) const {
+    return llvm::count_if(slots, [&](Slot slot) { return channelOf(slot.take) == channel; });
+  }
+
+  static void needSlots(ChannelOp channel, int64_t count) {
+    channel.setLeastSlots(std::max<int64_t>(channel.getLeastSlots(), count));
+  }
+
+  bool holds(Flight flight, Slot slot) const {
+    return flight.previous == slot.previous && reads(flight.dot, slot.take);
+  }
+
+  bool isRead(Slot slot) const {
+    return slot.previous || passed.contains(lastReaders.at(slot.take));
+  }
+
+  void prepareFor(Operation *op) {
+    size_t needed = 0;
+    for (auto [index, flight] : llvm::enumerate(flights)) {
+      Value result = flight.dot.getResult();
+      if (!flight.previous && !continuationOf(result) &&
+          llvm::any_of(result.getUsers(), [&](Operation *user) { return op->isAncestor(user); }))
+        needed = index + 1;
+    }
+    // The ring may be too short to hold another slot, or to be worth growing.
+    auto take = dyn_cast<TakeOp>(op);
+    bool full =
+        take && countHeld(channelOf(take)) >= std::min<int64_t>(channelOf(take).getSlots(), 2);
+    retire(full || isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) ? flights.size() : needed);
+  }
+
+  void record(Operation *op) {
+    if (auto take = dyn_cast<TakeOp>(op)) {
+      slots.push_back({take, false});
+      needSlots(channelOf(take), countHeld(channelOf(take)));
+    } else if (auto dot = dyn_cast<WgmmaOp>(op)) {
+      // With a newer wgmma queued the tensor cores stay busy, so waiting to free a slot costs
+      // nothing.
+      bool frees = llvm::any_of(slots, [&](Slot slot) {
+        return isRead(slot) && !holds({dot, false}, slot) &&
+               llvm::any_of(flights, [&](Flight flight) { return holds(flight, slot); });
+      });
+      flights.push_back({dot, false});
+      if (frees)
+        retire(flights.size() - 1);
+    }
+  }
+
+  /// Waits for the oldest `count` wgmmas.
+  void retire(size_t count) {
+    if (count == 0)
+      return;
+    SmallVector<Value> values, buffers;
+    Location loc = flights[count - 1].dot.getLoc();
+    for (; count > 0; --count, flights.pop_front()) {
+      auto [dot, previous] = flights.front();
+      if (previous)
+        continue;
+      llvm::append_range(buffers, buffersOf(dot));
+      if (!continuationOf(dot))
+        values.push_back(dot);
+    }
+    wait(loc, values, buffers, flights.size());
+    releaseSlots();
+  }
+
+  void wait(Location loc, ValueRange values, SmallVector<Value> buffers, int64_t pending) {
+    llvm::erase_if(buffers, [](Value buffer) { return buffer.getDefiningOp<TakeOp>(); });
+    auto op = WgmmaWaitOp::create(builder, loc, values.getTypes(), values, buffers, pending);
+    for (auto [value, result] : llvm::zip(values, op.getResults()))
+      Value(value).replaceAllUsesExcept(result, op);
+  }
+
+  void releaseSlots() {
+    DenseSet<Operation *> blocked;
+    for (size_t index = 0; index < slots.size();) {
+      Slot slot = slots[index];
+      ChannelOp channel = channelOf(slot.take);
+      if (blocked.contains(channel) || !isRead(slot) ||
+          llvm::any_of(flights, [&](Flight flight) { return holds(flight, slot); })) {
+        blocked.insert(channel);
+        ++index;
+        continue;
+      }
+      slots.erase(slots.begin() + index);
+      ReleaseOp::create(builder, slot.take.getLoc(), channel, countHeld(channel));
+    }
+  }
+
+  void finish() {
+    if (!carried)
+      return retire(flights.size());
+    retire(flights.size() - 1);
+    auto loop = cast<scf::ForOp>(block.getParentOp());
+    builder.setInsertionPointAfter(loop);
+    wait(carried.getLoc(), loop.getResult(carried->use_begin()->getOperandNumber()),
+         buffersOf(carried), 0);
+    for (Slot slot : slots)
+      ReleaseOp::create(builder, slot.take.getLoc(), channelOf(slot.take), 0);
+  }
+
+  Block &block;
+  OpBuilder builder;
+  WgmmaOp carried;
+  std::deque<Flight> flights;
+  SmallVector<Slot> slots;
+  DenseMap<Operation *, Operation *> lastReaders;
+  DenseSet<Operation *> passed;
+};
+
+struct ScheduleDots : impl::ScheduleDotsBase<ScheduleDots> {
+  void runOnOperation() override { BlockScheduler(getOperation().getBlock()).run(); }
+};
+
+} // namespace
+} // namespace tric::gpu

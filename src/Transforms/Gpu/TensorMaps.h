@@ -1,0 +1,43 @@
+// Describing a slice access to TMA.
+
+#ifndef TRIC_TRANSFORMS_GPU_TENSORMAPS_H
+#define TRIC_TRANSFORMS_GPU_TENSORMAPS_H
+
+#include "tric/Dialect/TileGpu/TileGpu.h"
+
+namespace tric::gpu {
+
+/// Whether the kernel's target has TMA, and a later variant can take over where its guards fail.
+bool mayUseTma(tile::KernelOp kernel);
+
+/// The parts of a `tile.load` or `tile.store` that a map is made from.
+struct SliceAccess {
+  template <typename Op>
+  SliceAccess(Op op)
+      : op(op), tensor(op.getTensorOp()), offsets(op.getOffsets()), axes(op.getAxes()),
+        steps(op.getSteps()), mask(op.getMask()) {}
+
+  mlir::Operation *op;
+  tile::TensorOp tensor;
+  mlir::ValueRange offsets;
+  Shape axes, steps;
+  mlir::Value mask;
+
+  /// Whether TMA can make this access, with the tile's `inner` axis contiguous.
+  bool suitsTma(int64_t inner) const;
+
+  /// Makes the map, and the guards that it needs, at the start of the kernel. `box` has a side for
+  /// each axis of the tile. Gives the map and the offsets in its order.
+  std::pair<mlir::Value, llvm::SmallVector<mlir::Value>> makeMap(Shape box, int64_t inner) const;
+};
+
+/// The outermost axis, other than `inner`, that is longer than 1. Copies within a panel step along
+/// it.
+std::optional<int64_t> steppedAxisOf(Shape shape, int64_t inner);
+
+/// The name of the parameter that `memory` points into, for a guard's reason.
+llvm::StringRef parameterNameOf(mlir::Value memory);
+
+} // namespace tric::gpu
+
+#endif
