@@ -1,6 +1,6 @@
 #include "tric/Analysis/Invariance.h"
 
-#include "tric/Dialect/Tile/Tile.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -8,7 +8,9 @@ using namespace mlir;
 
 namespace tric {
 
-static bool isFact(Operation *op) { return isa<tile::MultipleOfOp, tile::BoundedOp>(op); }
+static bool isFact(Operation *op) {
+  return isa<tile::MultipleOfOp, tile::BoundedOp, gpu::HostOp>(op);
+}
 
 static bool isScalar(Type type) { return type.isIntOrFloat() || isa<tile::PointerType>(type); }
 
@@ -16,9 +18,8 @@ static bool isScalar(Type type) { return type.isIntOrFloat() || isa<tile::Pointe
 static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
   SmallVector<Value> inputs;
   WalkResult result = op->walk([&](Operation *inner) {
-    if (!isa<tile::TileDialect, arith::ArithDialect, math::MathDialect, scf::SCFDialect>(
-            inner->getDialect()) ||
-        isa<tile::ProgramIdOp>(inner) || !llvm::all_of(inner->getResultTypes(), isScalar) ||
+    if (isa<tile::ProgramIdOp, gpu::BlockIdOp>(inner) ||
+        !llvm::all_of(inner->getResultTypes(), isScalar) ||
         (inner->getNumRegions() == 0 && !isMemoryEffectFree(inner)))
       return WalkResult::interrupt();
     for (Value operand : inner->getOperands())

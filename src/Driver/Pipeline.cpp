@@ -27,6 +27,27 @@ void addTilePasses(mlir::PassManager &pm, bool optimize) {
   pm.addNestedPass<KernelOp>(createFuseProducts());
 }
 
-void addGpuPasses(mlir::PassManager &pm, bool optimize) {}
+void addGpuPasses(mlir::PassManager &pm, bool optimize) {
+  using namespace gpu;
+  mlir::OpPassManager &kernel = pm.nest<tile::KernelOp>();
+  kernel.addPass(createChooseWarps());
+  kernel.addPass(createExpandDots());
+  // The analyses need program ids and loops as the source wrote them.
+  if (optimize)
+    kernel.addPass(createAnnotateAccesses());
+  kernel.addPass(createStageOperands());
+  kernel.addPass(createUseTmaLoads());
+  kernel.addPass(createMapGrid());
+  kernel.addPass(createComputeOnHost());
+  kernel.addPass(createFormChannels());
+  kernel.addPass(createAssignLayouts());
+  kernel.addPass(createUseTmaStores());
+  // A conversion is a use of an accumulator too, so waits are placed only now.
+  kernel.addPass(createScheduleDots());
+  kernel.addPass(mlir::createCSEPass());
+  kernel.addPass(createAllocateShared());
+  // Reused addresses create hazards that SSA values do not show.
+  kernel.addPass(createInsertBarriers());
+}
 
 } // namespace tric

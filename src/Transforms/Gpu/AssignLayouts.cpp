@@ -108,7 +108,7 @@ private:
     };
     for (Operation *op : ops) {
       for (Carried &carried : carriedBy(op)) {
-        Tiles tiles(carried.values);
+        Tiles tiles(carried.values.begin(), carried.values.end());
         for (OpOperand *source : carried.sources)
           tiles.push_back(source->get());
         join(tiles);

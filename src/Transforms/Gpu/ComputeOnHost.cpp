@@ -3,6 +3,7 @@
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;

@@ -148,7 +148,7 @@ struct FormChannels : impl::FormChannelsBase<FormChannels> {
     RolesOp roles = makeRoles(launchOf(kernel));
     ProducerSlice slice;
     for (TmaLoadOp load : loads)
-      slice.add(load);
+      slice.add(load.getResult());
     IRMapping mapping;
     OpBuilder builder = OpBuilder::atBlockBegin(&roles.getProducer().front());
     slice.clone(roles.getConsumer().front(), builder, mapping);

@@ -74,7 +74,7 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
   bool alongXOnly = false, alongYOnly = false;
   for (TmaLoadOp load : llvm::make_filter_range(loads, isInLoop)) {
     ProducerSlice place, limit;
-    place.add(load);
+    place.add(load.getResult());
     alongXOnly |= place.usesProgramId(0) && !place.usesProgramId(1);
     alongYOnly |= place.usesProgramId(1) && !place.usesProgramId(0);
     if (auto loop = load->getParentOfType<scf::ForOp>())

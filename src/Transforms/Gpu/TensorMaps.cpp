@@ -39,7 +39,7 @@ bool SliceAccess::suitsTma(int64_t inner) const {
   Type element = whole.getType().getElementType();
   return !mask && !element.isInteger(1) && access.getAxis() == inner &&
          access.getWidth() * tile::byteWidthOf(element) == 16 && whole.getType().getRank() >= 2 &&
-         whole.getType().getRank() <= mostAxes && llvm::all_of(steps, llvm::equal_to(1)) &&
+         whole.getType().getRank() <= mostAxes && llvm::count(steps, 1) == steps.size() &&
          llvm::all_of(whole.getOperands(), isLaunchInvariant);
 }
 
