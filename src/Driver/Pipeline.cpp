@@ -39,6 +39,8 @@ void addGpuPasses(mlir::PassManager &pm, bool optimize) {
   kernel.addPass(createUseTmaLoads());
   kernel.addPass(createMapGrid());
   kernel.addPass(createComputeOnHost());
+  if (optimize)
+    kernel.addPass(createDelayLastDot());
   kernel.addPass(createFormChannels());
   kernel.addPass(createAssignLayouts());
   kernel.addPass(createUseTmaStores());
@@ -48,6 +50,7 @@ void addGpuPasses(mlir::PassManager &pm, bool optimize) {
   kernel.addPass(createAllocateShared());
   // Reused addresses create hazards that SSA values do not show.
   kernel.addPass(createInsertBarriers());
+  kernel.addPass(createTakeTurns());
 }
 
 } // namespace tric

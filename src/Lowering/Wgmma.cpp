@@ -151,11 +151,32 @@ void lower(Emitter &e, gpu::WgmmaWaitOp op) {
   }
 }
 
+/// Barriers 0 and 1 are the block's and the consumers'. Each warpgroup waits for its turn on its
+/// own.
+Value *turnBarrier(Emitter &e, bool own) {
+  Value *group = e.CreateUDiv(e.uniformWarp(), e.i32(warpsPerGroup));
+  return own ? e.plus(group, 2) : e.CreateSub(e.i32(3), group);
+}
+
+void lower(Emitter &e, gpu::AwaitTurnOp) {
+  e.ptx("bar.sync $0, " + Twine(e.warps * warpSize) + ";", {turnBarrier(e, true)},
+        Effects::Convergent);
+}
+
+void lower(Emitter &e, gpu::PassTurnOp op) {
+  e.ifThen(op.getOpening() ? e.CreateICmpUGE(e.uniformWarp(), e.i32(warpsPerGroup)) : e.getTrue(),
+           [&] {
+             e.ptx("bar.arrive $0, " + Twine(e.warps * warpSize) + ";", {turnBarrier(e, false)},
+                   Effects::Convergent);
+           });
+}
+
 } // namespace
 
 bool lowerWgmma(Emitter &e, mlir::Operation *op) {
   return TypeSwitch<mlir::Operation *, bool>(op)
-      .Case<gpu::WgmmaOp, gpu::WgmmaWaitOp>([&](auto typed) { return lower(e, typed), true; })
+      .Case<gpu::WgmmaOp, gpu::WgmmaWaitOp, gpu::AwaitTurnOp, gpu::PassTurnOp>(
+          [&](auto typed) { return lower(e, typed), true; })
       .Default(false);
 }
 

@@ -17,6 +17,21 @@ LaunchOp launchOf(tile::KernelOp kernel) {
   return launches.empty() ? LaunchOp() : *launches.begin();
 }
 
+int64_t registersPerThread(int64_t threads) {
+  // Each of an SM's four partitions has 512 registers for each lane, and hands them out in eights.
+  return std::min<int64_t>(255, 512 / llvm::divideCeil(threads, warpsPerGroup * warpSize) / 8 * 8);
+}
+
+int64_t consumerRegisters(LaunchOp launch) {
+  constexpr int64_t leastForProducer = 32;
+  int64_t warps = warpsOf(launch), groups = warps / warpsPerGroup;
+  if (warps <= warpsPerGroup)
+    return registersPerThread((warps + 1) * warpSize * std::max<int64_t>(launch.getResident(), 1));
+  return (registersPerThread((warps + warpsPerGroup) * warpSize) * (groups + 1) -
+          leastForProducer) /
+         groups / 8 * 8;
+}
+
 Layout layoutOf(Value value) {
   if (auto type = dyn_cast<RankedTensorType>(value.getType()))
     return cast<LayoutAttr>(type.getEncoding()).getLayout();

@@ -1,3 +1,4 @@
+#include "Hazards.h"
 #include "Lifetimes.h"
 #include "ProducerSlice.h"
 #include "tric/Analysis/Scratch.h"
@@ -24,15 +25,6 @@ struct Channel {
   SmallVector<Site> sites;
   SmallVector<Lifetime> lifetimes;
 };
-
-bool mayWriteGlobal(Operation *op) {
-  return op
-      ->walk([](Operation *inner) {
-        return isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp>(inner) ? WalkResult::interrupt()
-                                                                          : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
 
 /// The consumers wait for a load where it stands, so it moves down to its first reader. It passes
 /// no store, which might overwrite it when working in place.
@@ -117,8 +109,11 @@ RolesOp makeRoles(LaunchOp launch) {
   int64_t warps = warpsOf(launch);
   bool trades = warps > warpsPerGroup;
   launch.setThreads((warps + (trades ? warpsPerGroup : 1)) * warpSize);
-  int64_t producer = !trades ? 0 : warps == 8 ? 40 : warps == 12 ? 32 : 24;
-  int64_t consumer = !trades ? 0 : warps == 8 ? 232 : warps == 12 ? 160 : 112;
+  int64_t consumer = trades ? consumerRegisters(launch) : 0;
+  int64_t producer = trades
+                         ? registersPerThread(launch.getThreads()) * (warps / warpsPerGroup + 1) -
+                               consumer * warps / warpsPerGroup
+                         : 0;
 
   Block *body = launch->getBlock();
   OpBuilder builder(launch.getContext());

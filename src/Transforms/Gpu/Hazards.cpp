@@ -60,6 +60,15 @@ OpEffects effectsOf(Operation *op) {
   return effects;
 }
 
+bool mayWriteGlobal(Operation *op) {
+  return op
+      ->walk([](Operation *inner) {
+        return isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp>(inner) ? WalkResult::interrupt()
+                                                                          : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 static Value withoutHints(Value value) {
   while (isa_and_nonnull<tile::MultipleOfOp, tile::BoundedOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);

@@ -45,6 +45,9 @@ OpEffects effectsOf(mlir::Operation *op);
 /// Whether some access of `later` could overtake one of `earlier` in another thread, to ill effect.
 bool conflict(const Effects &earlier, const Effects &later);
 
+/// Whether `op`, or one inside it, writes global memory.
+bool mayWriteGlobal(mlir::Operation *op);
+
 void merge(Effects &into, const Effects &more);
 
 } // namespace tric::gpu

@@ -123,19 +123,44 @@ private:
     return slot.previous || passed.contains(lastReaders.at(slot.take));
   }
 
+  /// Whether `op` makes the next iteration's value of an operand that `dot` reads from registers.
+  bool replacesOperand(Operation *op, WgmmaOp dot) const {
+    auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
+    auto operand = dyn_cast<BlockArgument>(dot.getLhs());
+    return loop && operand && operand.getOwner() == &block &&
+           loop.getTiedLoopYieldedValue(operand)->get().getDefiningOp() == op;
+  }
+
+  /// The math that should overlap the wgmma. Passing it through the wait keeps LLVM from moving it
+  /// below.
+  SmallVector<Value> finishedBefore(Operation *op) const {
+    llvm::SetVector<Value> tiles;
+    for (Operation *user : {op, block.getTerminator()})
+      for (Value value : user->getOperands())
+        if (tile::isTile(value) && getElementTypeOrSelf(value).isF32() &&
+            passed.contains(value.getDefiningOp()) && !value.getDefiningOp<WgmmaOp>())
+          tiles.insert(value);
+    return llvm::to_vector(tiles);
+  }
+
   void prepareFor(Operation *op) {
     size_t needed = 0;
+    SmallVector<Value> pinned;
     for (auto [index, flight] : llvm::enumerate(flights)) {
       Value result = flight.dot.getResult();
       if (!flight.previous && !continuationOf(result) &&
           llvm::any_of(result.getUsers(), [&](Operation *user) { return op->isAncestor(user); }))
         needed = index + 1;
+      if (!flight.previous && replacesOperand(op, flight.dot)) {
+        needed = index + 1;
+        pinned = finishedBefore(op);
+      }
     }
     // The ring may be too short to hold another slot, or to be worth growing.
     auto take = dyn_cast<TakeOp>(op);
     bool full =
         take && countHeld(channelOf(take)) >= std::min<int64_t>(channelOf(take).getSlots(), 2);
-    retire(full || isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) ? flights.size() : needed);
+    retire(full || isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) ? flights.size() : needed, pinned);
   }
 
   void record(Operation *op) {
@@ -156,10 +181,10 @@ private:
   }
 
   /// Waits for the oldest `count` wgmmas.
-  void retire(size_t count) {
+  void retire(size_t count, SmallVector<Value> values = {}) {
     if (count == 0)
       return;
-    SmallVector<Value> values, buffers;
+    SmallVector<Value> buffers;
     Location loc = flights[count - 1].dot.getLoc();
     for (; count > 0; --count, flights.pop_front()) {
       auto [dot, previous] = flights.front();
@@ -177,7 +202,9 @@ private:
     llvm::erase_if(buffers, [](Value buffer) { return buffer.getDefiningOp<TakeOp>(); });
     auto op = WgmmaWaitOp::create(builder, loc, values.getTypes(), values, buffers, pending);
     for (auto [value, result] : llvm::zip(values, op.getResults()))
-      Value(value).replaceAllUsesExcept(result, op);
+      Value(value).replaceUsesWithIf(result, [&](OpOperand &use) {
+        return op->isBeforeInBlock(op->getBlock()->findAncestorOpInBlock(*use.getOwner()));
+      });
   }
 
   void releaseSlots() {

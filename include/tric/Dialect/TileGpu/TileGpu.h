@@ -30,6 +30,11 @@ int64_t warpsOf(mlir::Operation *op);
 /// The kernel's `tilegpu.launch`, or null before the grid is mapped.
 LaunchOp launchOf(tile::KernelOp kernel);
 
+/// The registers that each thread starts with, when an SM holds `threads` of them.
+int64_t registersPerThread(int64_t threads);
+/// The registers of a computing thread, beside a producer that keeps as few as it can.
+int64_t consumerRegisters(LaunchOp launch);
+
 /// The layout of a tile that has one, or of a scalar.
 Layout layoutOf(mlir::Value value);
 mlir::RankedTensorType withLayout(mlir::Type tile, const Layout &layout);

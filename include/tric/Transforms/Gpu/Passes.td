@@ -58,6 +58,14 @@ def ComputeOnHost : GpuPass<"compute-on-host"> {
   }];
 }
 
+def DelayLastDot : GpuPass<"delay-last-dot"> {
+  let summary = "Run the last dot of a dot, math, dot loop one iteration late";
+  let description = [{
+    The math then overlaps that dot. The loop's first head and last tail are peeled, and no rounding
+    changes.
+  }];
+}
+
 def FormChannels : GpuPass<"form-channels"> {
   let summary = "Split a kernel into a producer and consumers, joined by channels";
   let description = [{
@@ -99,5 +107,13 @@ def InsertBarriers : GpuPass<"insert-barriers"> {
   let summary = "Order the threads' accesses to shared and global memory";
   let description = [{
     Needs the allocation. Afterwards the threads of a block behave as the one thread of the source.
+  }];
+}
+
+def TakeTurns : GpuPass<"take-turns"> {
+  let summary = "Make two warpgroups issue their dots in turn";
+  let description = [{
+    Needs the barriers. In a loop whose last dot was delayed, one warpgroup's math then runs while
+    the other's dots do.
   }];
 }
