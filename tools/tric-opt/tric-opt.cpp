@@ -2,7 +2,8 @@
 
 #include "ShowAnalyses.h"
 
-#include "tric/Dialect/Tile/Tile.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
 #include "tric/Transforms/Tile/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -12,10 +13,11 @@ int main(int argc, char **argv) {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   tric::tile::registerTilePasses();
+  tric::gpu::registerGpuPasses();
   tric::registerShowAnalyses();
 
   mlir::DialectRegistry registry;
-  registry.insert<tric::tile::TileDialect, mlir::arith::ArithDialect, mlir::math::MathDialect,
-                  mlir::scf::SCFDialect>();
+  registry.insert<tric::tile::TileDialect, tric::gpu::TileGpuDialect, mlir::arith::ArithDialect,
+                  mlir::math::MathDialect, mlir::scf::SCFDialect>();
   return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "tric's pass runner\n", registry));
 }
