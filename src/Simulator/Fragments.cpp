@@ -11,15 +11,17 @@ namespace {
 /// `columns` is a multiple of 8.
 TRIC_SIM_USES_FMA void multiply(float *__restrict d, const float *a, const float *b, int rows,
                                 int columns, int depth) {
-  using Eight = float __attribute__((vector_size(32), aligned(4)));
+  using Eight = float __attribute__((vector_size(32)));
   for (int row = 0; row < rows; row += 8)
     for (int column = 0; column < columns; column += 8) {
       Eight sums[8] = {};
-      for (int k = 0; k < depth; ++k)
+      for (int k = 0; k < depth; ++k) {
+        Eight right;
+        std::memcpy(&right, b + k * columns + column, sizeof right);
 #pragma GCC unroll 8
         for (int i = 0; i < 8; ++i)
-          sums[i] +=
-              a[(row + i) * depth + k] * *reinterpret_cast<const Eight *>(b + k * columns + column);
+          sums[i] += a[(row + i) * depth + k] * right;
+      }
       for (int i = 0; i < 8; ++i)
         std::memcpy(d + (row + i) * columns + column, &sums[i], sizeof(Eight));
     }
