@@ -16,6 +16,8 @@ set(precompiled
 set(TRIC_MLIR_OPTIONS -O1 -UNDEBUG)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   list(APPEND TRIC_MLIR_OPTIONS -fpch-instantiate-templates "SHELL:-Xclang -fno-pch-timestamp")
+  # CMake would also name the header by its absolute path, which keeps checkouts from sharing a cache.
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
 endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
