@@ -24,6 +24,7 @@ void addTilePasses(mlir::PassManager &pm, bool optimize) {
   // The two passes above read comparisons as they were written, so only now may those be clamped.
   pm.addNestedPass<KernelOp>(createSplitIndices());
   pm.addNestedPass<KernelOp>(createNarrowIntegers());
+  pm.addNestedPass<KernelOp>(createSinkScalings());
   pm.addNestedPass<KernelOp>(createFuseProducts());
 }
 

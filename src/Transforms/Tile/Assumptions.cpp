@@ -37,6 +37,10 @@ static DenseSet<Value> sourcesOf(SmallVector<Value> values) {
     Value value = values.pop_back_val();
     if (!value || !found.insert(value).second)
       continue;
+    if (scf::ForOp loop = scf::getForInductionVarOwner(value)) {
+      values.append({loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
+      continue;
+    }
     Operation *op = value.getDefiningOp();
     if (!op)
       op = value.getParentBlock()->getParentOp();

@@ -91,6 +91,14 @@ def NarrowIntegers : KernelPass<"tile-narrow-integers"> {
   let summary = "uses 32 bits and cheaper divisions where ranges allow";
 }
 
+def SinkScalings : KernelPass<"tile-sink-scalings"> {
+  let summary = "takes the maximum of a dot's result before it is scaled, so that the scaling can fuse";
+  let description = [{
+    The scale must be positive: a constant, or in a fast variant a launch-invariant value, for which
+    the pass adds a guard.
+  }];
+}
+
 def FuseProducts : KernelPass<"tile-fuse-products"> {
   let summary = "fuses a float product with no other use into the sum that takes it";
   let description = [{ This drops a rounding. It runs last, since other rewrites look for products. }];
