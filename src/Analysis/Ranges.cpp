@@ -79,7 +79,7 @@ private:
   Interval inferRange(OpResult result) const;
   Interval askOperation(InferIntRangeInterface op, OpResult result) const;
   std::optional<LinearForm> inferForm(Operation *op) const;
-  void tightenDivisor(Value divisor);
+  void tightenTo(Value value, int64_t least);
 
   std::optional<int64_t> numberOf(Value value) const;
   int64_t divisorOf(const LinearForm &form, bool withNumber) const;
@@ -153,8 +153,10 @@ void Ranges::Solver::visit(Operation *op) {
         visit(&inner);
     }
   }
-  if (isa<tile::FloorDivOp, tile::FloorModOp>(op))
-    tightenDivisor(op->getOperand(1));
+  if (isa<tile::FloorDivOp, tile::FloorModOp>(op)) {
+    tightenTo(op->getOperand(0), 0);
+    tightenTo(op->getOperand(1), 1);
+  }
 
   int64_t divisor = 1;
   if (isa<tile::MultipleOfOp, tile::BoundedOp>(op) && widthOf(op->getResult(0)))
@@ -170,12 +172,12 @@ void Ranges::Solver::visit(Operation *op) {
       record(result, inferRange(result), inferForm(op), divisor);
 }
 
-/// A divisor's sign decides the quotient's, so it is worth a proof.
-void Ranges::Solver::tightenDivisor(Value divisor) {
-  auto found = known.find(divisor);
+/// Signs decide how a division is done, so they are worth a proof.
+void Ranges::Solver::tightenTo(Value value, int64_t least) {
+  auto found = known.find(value);
   if (found != known.end() && found->second.range.least < 0 && found->second.range.most > 0 &&
-      isAtMost(LinearForm::number(1), found->second.form, 0))
-    found->second.range.least = 1;
+      isAtMost(LinearForm::number(least), found->second.form, 0))
+    found->second.range.least = least;
 }
 
 Interval Ranges::Solver::askOperation(InferIntRangeInterface op, OpResult result) const {
@@ -406,6 +408,10 @@ bool Ranges::fits(Value value, unsigned bits) {
 
 LinearForm Ranges::formOf(Value value) { return solver->formOf(value); }
 
+bool Ranges::isNeverNegative(const LinearForm &form) {
+  return solver->isAtMost(LinearForm::number(0), form, 0);
+}
+
 bool Ranges::isAtMost(Value lhs, Value rhs, int64_t gap) {
   return WideInt(of(lhs).second) + gap <= of(rhs).first ||
          solver->isAtMost(formOf(lhs), formOf(rhs), gap);
@@ -425,7 +431,7 @@ bool Ranges::isInside(Operation *loadOrStore, int tensorAxis) {
   auto load = dyn_cast<tile::LoadOp>(loadOrStore);
   auto store = dyn_cast<tile::StoreOp>(loadOrStore);
   Value offset = (load ? load.getOffsets() : store.getOffsets())[tensorAxis];
-  if (of(offset).first < 0 && !solver->isAtMost(LinearForm::number(0), formOf(offset), 0))
+  if (of(offset).first < 0 && !isNeverNegative(formOf(offset)))
     return false;
   return load ? staysInside(*this, load, load, tensorAxis)
               : staysInside(*this, store, store.getValue(), tensorAxis);

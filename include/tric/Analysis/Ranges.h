@@ -39,6 +39,9 @@ public:
   /// An integer as a sum, through the operations that cannot wrap.
   LinearForm formOf(mlir::Value value);
 
+  /// Whether a sum of such forms is 0 or more.
+  bool isNeverNegative(const LinearForm &form);
+
 private:
   class Solver;
   std::unique_ptr<Solver> solver;

@@ -62,6 +62,8 @@ private:
   Polynomial invariantPart(const Polynomial &polynomial);
   std::optional<std::pair<WideInt, WideInt>> safeRangeOf(const Polynomial &polynomial);
 
+  bool isNeverNegative(const Polynomial &polynomial);
+
   Ranges ranges;
   PolynomialReader reader;
   DenseMap<Variable, bool> invariance;
@@ -99,6 +101,20 @@ std::optional<std::pair<WideInt, WideInt>> SliceMatcher::safeRangeOf(const Polyn
   if (std::max(-least, most) > safeMagnitude)
     return std::nullopt;
   return std::pair(least, most);
+}
+
+bool SliceMatcher::isNeverNegative(const Polynomial &polynomial) {
+  auto range = safeRangeOf(polynomial);
+  if (!range || range->first >= 0)
+    return range.has_value();
+  std::optional<LinearForm> sum = LinearForm();
+  for (auto &[monomial, coefficient] : polynomial.terms) {
+    if (!sum || monomial.size() > 1)
+      return false;
+    sum = monomial.empty() ? sum->plus(coefficient)
+                           : sum->plus(ranges.formOf(reader.scalarOf(monomial[0])), coefficient);
+  }
+  return sum && ranges.isNeverNegative(*sum);
 }
 
 /// Reads `offset + i < size` or `offset + i >= 0`. `axes` has the slice's axis for each of the
@@ -159,7 +175,7 @@ bool SliceMatcher::matchMask(Value mask, SmallVector<SliceAxis *> axes, int &par
 /// A constant size that no index on `axis` reaches, if a tensor map can have it.
 std::optional<int64_t> SliceMatcher::roomFor(const SliceAxis &axis) {
   auto range = safeRangeOf(axis.offset);
-  if (!range || (range->first < 0 && !axis.natural))
+  if (!range || !(axis.natural || isNeverNegative(axis.offset)))
     return std::nullopt;
   int64_t size = std::max<int64_t>(int64_t(range->second) + axis.side, 1);
   if (axis.isContiguous())
@@ -214,8 +230,7 @@ std::optional<Slice> SliceMatcher::match(Operation *access) {
     if (axis.natural && !axis.size)
       axis.offset = *axis.natural;
     // The slice checks for negative indices, so the mask must too, unless there are none.
-    auto range = safeRangeOf(axis.offset);
-    if (!range || (axis.natural ? *axis.natural != axis.offset : range->first < 0))
+    if (axis.natural ? axis.natural != axis.offset : !isNeverNegative(axis.offset))
       return std::nullopt;
     rest = rest - axis.offset * axis.stride;
   }
