@@ -1,0 +1,170 @@
+"""Rules for `dot`: on its own, and in the loops that the compiler pipelines."""
+
+import math
+from dataclasses import dataclass
+
+import control
+import memory
+import places
+from elements import EXACT, Shape
+from generator import OPERATIONS, Generator, Index, Variable, Want
+from program import Expr, Statement, constant
+
+# Tensor cores keep fewer digits of a sum of 8-bit floats.
+EXACT_FP8 = 2**11
+
+
+@dataclass(frozen=True)
+class Types:
+    lhs: str
+    rhs: str
+    result: str
+
+
+def types_for(g: Generator, result: str) -> Types:
+    if result == "i32":
+        return Types(g.pick(["i8", "i8", "u8"]), g.pick(["i8", "i8", "u8"]), result)
+    if result == "f64":
+        return Types(result, result, result)
+    if g.full and g.chance(0.2):
+        return Types(g.pick(["f8e4m3", "f8e5m2"]), g.pick(["f8e4m3", "f8e5m2"]), result)
+    element = g.pick(["f16"] * 5 + ["bf16"] * 3 + ["f32"])
+    return Types(element, element, result)
+
+
+def operand_limit(types: Types, depth: int, limit: int) -> int:
+    """The bound on operands that keeps their dot within `limit`, and themselves exact in tf32."""
+    return min(math.isqrt(min(limit, EXACT_FP8 if types.lhs.startswith("f8") else EXACT) // depth), 256)
+
+
+def product(g: Generator, types: Types, a: Expr, b: Expr) -> Expr:
+    bound = a.bound and b.bound and a.bound * b.bound * a.shape[-1]
+    template = "$0 @ $1" if g.chance(0.8) else "dot($0, $1)"
+    if g.full and types.lhs == "f32" and g.chance(0.5):
+        template = f'dot($0, $1, precision="{g.pick(["tf32", "tf32x3"])}")'
+    return Expr(template, types.result, (*a.shape[:-1], b.shape[-1]), (a, b), bound)
+
+
+@OPERATIONS.add(4, core=True)
+def dot(g: Generator, want: Want) -> Expr | None:
+    if want.wild or want.element == "bool" or len(want.shape) not in ((2, 3) if g.full else (2,)):
+        return None
+    if not want.whole and (not g.full or g.chance(0.6)):
+        return None
+    types = types_for(g, "f64" if want.element == "f64" else "f32" if want.whole else "i32")
+    *batch, rows, columns = want.shape
+    depth = g.pick(g.sides)
+    left, right = (*batch, rows, depth), (*batch, depth, columns)
+    if not g.fits(left) or not g.fits(right) or depth > 256:
+        return None
+    limit = operand_limit(types, depth, EXACT // 2)
+    a, b = g.bounded(Want(types.lhs, left, False), limit), g.bounded(Want(types.rhs, right, False), limit)
+    result = product(g, types, a, b)
+    if g.chance(0.7):
+        return result
+    acc = g.bounded(Want(types.result, want.shape, False), EXACT // 2)
+    return Expr("dot($0, $1, $2)", types.result, want.shape, (a, b, acc), result.bound and result.bound + (acc.bound or 0))
+
+
+def loaded_operand(g: Generator, element: str, shape: Shape, starts: list[Index | None], limit: int) -> Expr:
+    """A slice, as it is, transposed, or converted from the type in which it is stored."""
+    want, bound = Want(element, shape, False), min(limit, g.pick([2, 3, 4]))
+    starts = [None] * (len(shape) - 2) + starts
+    if g.chance(0.35):
+        turned = want.with_shape(shape[:-2] + shape[:-3:-1])
+        source = memory.load_at(g, turned, starts[:-2] + starts[:-3:-1], bound)
+        return Expr("$0.T", element, shape, (source,), source.bound)
+    if g.chance(0.12):
+        stored = want.with_element(g.type_among(["i8", "u8", "i32", "f8e4m3", "f16", "f32"]))
+        return g.fit(g.convert(memory.load_at(g, stored, starts, bound), want), limit)
+    return memory.load_at(g, want, starts, bound)
+
+
+def operand(g: Generator, element: str, shape: Shape, starts: list[Index | None], limit: int) -> Expr:
+    if g.chance(0.15):
+        with g.at_depth(1):
+            return g.bounded(Want(element, shape, False), limit)
+    return loaded_operand(g, element, shape, starts, limit)
+
+
+def accumulate(g: Generator, acc: Variable, types: Types, depth: int, k: Index, corner: list[Index]) -> list[Statement]:
+    """Adds to `acc` the product of the slices at `k`. Either may get a name first, for other statements to use."""
+    *batch, rows, columns = acc.expr.shape
+    if acc.expr.bound and not control.has_room(g, acc, depth):
+        return []
+    named: list[Statement] = []
+
+    def make(limit: int) -> Expr:
+        limit = operand_limit(types, depth, limit if acc.expr.bound else EXACT)
+        if types.result == "f32" and g.chance(0.2):
+            a = scores(g, Want(types.lhs, (*batch, rows, depth), False), k, corner[0], limit)
+        else:
+            a = operand(g, types.lhs, (*batch, rows, depth), [corner[0], k], limit)
+        pair = [a, operand(g, types.rhs, (*batch, depth, columns), [k, corner[1]], limit)]
+        for side, value in enumerate(pair):
+            if g.chance(0.15):
+                variable, statement = g.define(value)
+                variable.unseen = g.chance(0.2)
+                named.append(statement)
+                # Nothing assigns to it before the product, so the value's own bound holds there.
+                pair[side] = Expr(variable.expr.template, value.element, value.shape, (), value.bound)
+        return product(g, types, *pair)
+
+    update = control.add_to(g, acc, make)
+    name, value = acc.expr.template, update.operands[0]
+    if value.template == "$0 @ $1" and g.chance(0.3):
+        update = Statement(f"{name} = dot($0, $1, {name})", value.operands)
+    return [*named, update]
+
+
+def scores(g: Generator, want: Want, k: Index, row: Index, limit: int) -> Expr:
+    """The first dot of a chain, and some elementwise work on it, as in attention."""
+    *batch, rows, columns = want.shape
+    types, depth = types_for(g, "f32"), g.pick([16, 32, g.sides[1]])
+    bound = min(operand_limit(types, depth, EXACT), 2)
+    queries = operand(g, types.lhs, (*batch, rows, depth), [row, None], bound)
+    result = product(g, types, queries, loaded_operand(g, types.rhs, (*batch, depth, columns), [None, k], bound))
+    if not batch and result.bound and g.chance(0.4):
+        causal = f"where({k.text} + arange(0, {columns})[None, :] <= {row.text} + arange(0, {rows})[:, None], $0, 1)"
+        template, growth = g.pick([(causal, 1), ("$0 - max($0, axis=1)[:, None]", 2)])
+        result = Expr(template, "f32", want.shape, (result,), result.bound * growth)
+    return g.fit(g.convert(result, want), limit)
+
+
+def rescale(g: Generator, acc: Variable) -> Statement:
+    """Multiplies each row by 1, 0 or -1, which keeps the bound."""
+    rows = acc.expr.shape[-2]
+    with g.at_depth(0):
+        factor = g.typed("i32", [rows])
+    return Statement(f"{acc.expr.template} *= ($0 % 3 - 1)[:, None]", (factor,))
+
+
+def matmul_loop(g: Generator, shape: Shape, depth: int) -> list[Statement]:
+    """An accumulator of `shape`, and a loop over K in slices of `depth` that adds products to it."""
+    types = types_for(g, g.pick(["f32"] * 12 + ["i32"] * 2 + ["f64"] * (math.prod(shape) <= 2048)) if g.full else "f32")
+    x, y = g.indices[:2]
+    corner = [x.times(shape[-2]), y.times(shape[-1])] if g.chance(0.8) else [places.offset(g, side) for side in shape[-2:]]
+    with g.at_depth(0):
+        start = g.bounded(Want(types.result, shape, False), 64) if g.chance(0.2) else constant(types.result, shape, 0)
+    acc, definition = g.define(start, EXACT // 4)
+
+    def products(k: Index) -> list[Statement]:
+        if g.chance(0.12):
+            test = control.condition(g)
+            with g.scope():
+                body = tuple(accumulate(g, acc, types, depth, k, corner))
+            with g.scope():
+                orelse = tuple(accumulate(g, acc, types, depth, k, corner)) if g.chance(0.3) else ()
+            return [Statement("if $0:", (test,), body, orelse)]
+        steps = [rescale(g, acc)] if g.chance(0.1) else []
+        for _ in range(1 + g.chance(0.12)):
+            steps += accumulate(g, acc, types, depth, k, corner)
+        return steps + ((control.leave(g) or []) if g.full and g.chance(0.1) else [])
+
+    def body(k: Index) -> control.Block:
+        return control.block(g, int(g.chance(0.25)), lambda: products(k))
+
+    def inner(_: Index | None = None) -> control.Block:
+        return (control.loop(g, g.pick([0, 1, 2, 2, 3, 3, 4, 5, 7]), depth, body),)
+
+    return [definition, *((control.loop(g, 2, 1, inner),) if g.nesting < 2 and g.chance(0.1) else inner())]
