@@ -120,9 +120,9 @@ def branch(g: Generator) -> list[Statement] | None:
     return [*before, Statement("if $0:", (test,), body, orelse)]
 
 
-def for_header(g: Generator, trips: int, step: int) -> tuple[str, Index]:
+def for_header(g: Generator, trips: int, step: int, may_descend: bool) -> tuple[str, Index]:
     """The first line of a loop of at most `trips` iterations, and its counter, which moves by `step` or back by it."""
-    name = g.name("i")
+    name = g.name("k")
     end = trips * step - (g.between(0, step - 1) if trips and g.chance(0.3) else 0)
     last = max(trips - 1, 0) * step
     stride = g.number(step).text if g.full and g.chance(0.1) else str(step)
@@ -131,22 +131,22 @@ def for_header(g: Generator, trips: int, step: int) -> tuple[str, Index]:
         arguments = f"{g.indices[2].times(step).text}, {g.number(end).text}, {stride}"
     elif form < 0.3:
         arguments = f"0, minimum({g.indices[2].times(step).text} + {step}, {end}), {stride}"
-    elif form < 0.4 and g.full:
+    elif form < 0.4 and g.full and may_descend:
         arguments = f"{g.number(last).text}, {-1 if trips else 0}, -{stride}"
     else:
         arguments = f"0, {g.number(end).text}, {stride}"
     return f"for {name} in range({arguments}):", Index(name, 0, last, step)
 
 
-def loop(g: Generator, trips: int, step: int, make_body: Callable[[Index], Block]) -> Statement:
+def loop(g: Generator, trips: int, step: int, make_body: Callable[[Index], Block], may_descend: bool = True) -> Statement:
     if g.full and g.chance(0.2):
-        name = g.name("i")
+        name = g.name("k")
         limit = g.number(trips * step - step).text
         test = (condition(g),) if g.chance(0.3) else ()
         header = f"{name} = -{step}\nwhile {name} < {limit}{' and $0' if test else ''}:\n    {name} += {step}"
         counter = Index(name, 0, max(trips - 1, 0) * step, step)
     else:
-        (header, counter), test = for_header(g, trips, step), ()
+        (header, counter), test = for_header(g, trips, step, may_descend), ()
     with g.scope(trips, counter):
         return Statement(header, test, make_body(counter), preamble=f"{counter.text} = pid * 0")
 
@@ -163,7 +163,7 @@ def repeat(g: Generator) -> list[Statement] | None:
 def unrolled(g: Generator) -> list[Statement] | None:
     if not may_nest(g):
         return None
-    name = g.name("i")
+    name = g.name("k")
     # The counter is not offered as an index, since a constant one may not lie outside a tile.
     with g.scope(2):
         return [Statement(f"for {name} in static_range(2):", (), block(g, 1))]
@@ -197,7 +197,7 @@ def advancing_pointers(g: Generator) -> list[Statement] | None:
         advance = Statement(f"{name} += {g.number(stride).text}")
         return (loaded, advance, *block(g, 1), *memory.outputs_of_unseen(g, known))
 
-    return [Statement(f"{name} = {source} + arange(0, {side})"), loop(g, trips, stride, body)]
+    return [Statement(f"{name} = {source} + arange(0, {side})"), loop(g, trips, stride, body, may_descend=False)]
 
 
 @STATEMENTS.add(0.4)

@@ -71,5 +71,5 @@ def options(g: Generator) -> list[str]:
 def generate(seed: int, profile: str) -> Program:
     g = Generator(seed, profile)
     body = matmul_program(g) if g.chance(0.25) else general_program(g)
-    environment = dict(TRIC_SIM_SEED=str(g.between(0, 999)), TRIC_SIM_COMPLETION=g.pick(["late", "random"]))
+    environment = dict(TRIC_VERIFY="1", TRIC_SIM_SEED=str(g.between(0, 999)), TRIC_SIM_COMPLETION=g.pick(["late", "random"]))
     return Program(tuple(body), tuple(g.parameters), tuple(options(g)), environment)
