@@ -87,7 +87,7 @@ class Runner:
 
 def kind_of(on: str, status: int, said: str) -> str:
     """The first error's words, without the numbers, names and types that vary from program to program."""
-    errors = re.findall(r"(?:error: |Assertion |ERROR: |=+ (?!COMPUTE-SANITIZER))(.+)", said)
+    errors = re.findall(r"(?:error: |Assertion |ERROR: |={9} (?!COMPUTE-SANITIZER))(.+)", said)
     message = errors[0] if errors else f"exit status {status}"
     if status == 1 and not message.startswith("internal") and re.search(r"needs .* shared memory", message):
         return "too large for shared memory"
