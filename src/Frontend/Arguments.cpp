@@ -75,6 +75,8 @@ mlir::Value toIndex(Emitter &e, const Value &value, StringRef what) {
 }
 
 mlir::Value toTruth(Emitter &e, const Value &value) {
+  if (value.hasPoison())
+    throw Failure();
   if (std::optional<bool> truth = knownTruth(value))
     return e.flag(*truth);
   if (value.isPointer())

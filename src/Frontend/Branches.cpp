@@ -167,7 +167,7 @@ void Evaluator::skim(FlowFunction code) {
 
 void Evaluator::checkDepth() {
   // Each helper may nest as deep as the parser allows, but not all of them at once.
-  constexpr unsigned maxRecursion = 64 * maxNesting;
+  constexpr unsigned maxRecursion = 32 * maxNesting;
   if (regionDepth > maxNesting + maxGuardDepth + 8 || recursionDepth > maxRecursion)
     throw LimitReached(e.limit(Diag::NestingLimit)
                        << "with its helpers inlined, this is past the limit of " << maxNesting

@@ -18,6 +18,7 @@
 #include "Program.h"
 #include "Variables.h"
 
+#include <deque>
 #include <set>
 
 namespace tric::frontend {

@@ -100,7 +100,10 @@ Value Evaluator::evaluateChain(const ast::Chain &chain) {
 /// `left and right()` or `left or right()`
 Value Evaluator::combineLogic(const Value &left, bool isAnd, ValueFunction right) {
   if (left.hasPoison()) {
-    skim([&] { return right(), exitBy(Fall); });
+    skim([&] {
+      right();
+      return exitBy(Fall);
+    });
     return Poison();
   }
   auto rightTruth = [&]() -> Value {
@@ -184,8 +187,12 @@ Value Evaluator::evaluateConditional(const ast::Conditional &conditional) {
   auto ifFalse = [&] { return evaluate(*conditional.ifFalse); };
   Value condition = evaluate(*conditional.condition);
   if (condition.hasPoison())
-    skim([&] { return ifTrue(), ifFalse(), exitBy(Fall); });
-  return choose(toCondition(e, condition.hasPoison() ? Value() : condition), ifTrue, ifFalse);
+    skim([&] {
+      ifTrue();
+      ifFalse();
+      return exitBy(Fall);
+    });
+  return choose(toCondition(e, condition), ifTrue, ifFalse);
 }
 
 //===--- Attributes and indices ---===//

@@ -14,7 +14,8 @@ struct Habit {
 };
 
 constexpr Habit nameHabits[] = {
-    {"float32 float single", "write 'f32'"},
+    {"float32 single", "write 'f32'"},
+    {"float", "write 'f32' for the type, and 'inf' or 'nan' for those numbers"},
     {"float16 half fp16", "write 'f16'"},
     {"bfloat16", "write 'bf16'"},
     {"float64 double", "write 'f64'"},

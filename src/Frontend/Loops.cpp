@@ -223,7 +223,7 @@ static void copyRemainingArguments(mlir::Block &from, mlir::Block &to) {
     to.addArgument(argument.getType(), argument.getLoc());
 }
 
-/// The length of a range whose step is negative, or known only at run time.
+/// The length of a range with any step.
 static mlir::Value tripCount(Emitter &e, mlir::Value lo, mlir::Value hi, mlir::Value step) {
   mlir::Value zero = e.index(0), one = e.index(1), rises = e.compare(Predicate::sgt, step, zero);
   mlir::Value least = e.select(rises, lo, hi), most = e.select(rises, hi, lo);
@@ -238,7 +238,9 @@ static mlir::Value tripCount(Emitter &e, mlir::Value lo, mlir::Value hi, mlir::V
 Flow Evaluator::lowerRange(const ast::For &stmt, const Tuple &range) {
   auto item = [&](int i) { return range.items()[i].get<Array>()->ir; };
   mlir::Value lo = item(0), hi = item(1), step = item(2);
-  bool countsTrips = constantOf(step).value_or(0) <= 0;
+  // Adding a huge step to the counter could wrap past the end.
+  int64_t knownStep = constantOf(step).value_or(0);
+  bool countsTrips = knownStep <= 0 || knownStep > INT32_MAX;
   if (countsTrips) {
     hi = tripCount(e, lo, hi, step);
     lo = e.index(0);

@@ -64,7 +64,7 @@ void Evaluator::failUnknown(const ast::Name &name) {
       throw Failure(error << hint << "a helper does not see its caller's names; pass '" << name.text
                           << "' as an argument");
   // Past this many errors nothing is printed, and the search would take quadratic time.
-  if (e.diags.errorCount() < 1000) {
+  if (e.diags.errorCount() < 200) {
     std::vector<StringRef> declared = frame->variables.names();
     llvm::append_range(declared, llvm::make_first_range(frame->module->names));
     for (const Module *imported : frame->module->imports)

@@ -109,12 +109,11 @@ const Module *Program::loadImport(const ast::Import &import) {
   if (!options.libraryFolder.empty())
     folders.push_back(options.libraryFolder);
 
-  for (std::string &folder : folders) {
+  for (const std::string &folder : folders) {
     llvm::SmallString<128> joined(llvm::sys::path::is_absolute(import.path) ? "" : folder);
     llvm::sys::path::append(joined, import.path);
     std::string path = joined.str().str();
-    if (folder.empty())
-      folder = ".";
+
     if (!llvm::sys::fs::is_regular_file(path))
       continue;
     auto known = loaded.find(realPath(path));
@@ -135,8 +134,8 @@ const Module *Program::loadImport(const ast::Import &import) {
     return nullptr;
   }
   diags.error(import.range, Diag::ImportNotFound)
-      << "cannot find '" << import.path << "' to import" << hint << "it is not in '"
-      << llvm::join(folders, "' or '") << "'; -I adds a folder";
+      << "cannot find '" << import.path << "' to import" << hint
+      << "it is not beside this file, in a folder given with -I, or in the kernel library";
   return nullptr;
 }
 

@@ -69,6 +69,9 @@ std::vector<Subscript> completeSubscripts(Emitter &e, ArrayRef<Subscript> subscr
 
   auto isEllipsis = [](const Subscript &s) { return s.kind == Subscript::Ellipsis; };
   size_t given = llvm::count_if(result, [&](auto &s) { return !isEllipsis(s) && !s.isNewAxis(); });
+  if (given > rank && rank == 0)
+    throw Failure(e.error(Diag::TooManyIndices)
+                  << "a tensor of rank 0 takes no index" << hint << "its element is X[()]");
   if (given > rank)
     throw Failure(e.error(Diag::TooManyIndices) << "a value of rank " << rank << " cannot take "
                                                 << given << (given == 1 ? " index" : " indices"));

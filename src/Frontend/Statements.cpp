@@ -75,8 +75,9 @@ Flow Evaluator::lowerIf(const ast::If &stmt, size_t first) {
   size_t count = stmt.branches.size() - first;
   if (count == 0)
     return lowerBlock(stmt.otherwise);
+  llvm::SaveAndRestore nested(recursionDepth, recursionDepth + 1);
   auto lowerBody = [&](size_t i) { return lowerBlock(stmt.branches[i].body); };
-  if (count == 1 || regionDepth < maxGuardDepth)
+  if (count == 1 || regionDepth + count <= maxGuardDepth)
     return lowerBranch(
         stmt.branches[first], [&] { return lowerBody(first); },
         [&] { return lowerIf(stmt, first + 1); });

@@ -149,9 +149,15 @@ Value reduction(Call &call) {
 template <Reducer reducer>
 Value extreme(Call &call) {
   ArrayRef<Value> others = itemsOrSelf(call["others"]);
-  if (others.empty() || (call.isMethod && call["x"].isTile() && others.size() == 1 &&
-                         !others[0].isTile() && isCompileTime(others[0]) && !call.has("axis")))
-    return reduceWith(call, reducer, others.empty() ? call["axis"] : others[0]);
+  if (others.empty())
+    return reduceWith(call, reducer, call["axis"]);
+  if (call.isMethod && call["x"].isTile() && isCompileTime(call["others"]) && !call.has("axis") &&
+      others.size() <= 2) {
+    // `x.max(1, True)`
+    if (others.size() == 2)
+      call.arguments.back().second = others[1];
+    return reduceWith(call, reducer, others[0]);
+  }
   std::vector<Value> items = others;
   items.insert(items.begin(), call["x"]);
   if (llvm::any_of(items, std::mem_fn(&Value::isTile)) || call.has("axis"))
