@@ -86,8 +86,8 @@ static LogicalResult spreadCondition(arith::SelectOp op, PatternRewriter &rewrit
 
 static RewritePatternSet collectPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
-  for (StringRef dialect : {"arith", "math", "scf"})
-    for (RegisteredOperationName name : context->getRegisteredOperationsByDialect(dialect))
+  for (RegisteredOperationName name : context->getRegisteredOperations())
+    if (isa<arith::ArithDialect, math::MathDialect, scf::SCFDialect>(name.getDialect()))
       name.getCanonicalizationPatterns(patterns, context);
   llvm::erase_if(patterns.getNativePatterns(), [](const std::unique_ptr<RewritePattern> &pattern) {
     return llvm::any_of(pattern->getGeneratedOps(), [](OperationName name) {
