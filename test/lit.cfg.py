@@ -27,6 +27,12 @@ config.substitutions += [
     ("%python", sys.executable),
     ("%{source}", config.tric_source),
     ("%{build}", config.tric_build),
+    ("%{cuda}", config.cuda_root),
+    ("%{examples}", os.path.join(config.tric_source, "share", "tric", "examples")),
+    ("%{sim}", os.path.join(config.tric_build, "lib", "libtric-sim.so")),
+    ("%{strict}", "-Wall -Wextra -pedantic -Werror"),
+    # `%exits 2 tric ...` passes only if the command has that status.
+    ("%exits", """sh -c 'expected=$1; shift; "$@"; test $? = $expected' exits"""),
 ]
 
 
@@ -39,5 +45,7 @@ def has_gpu():
 # A test that says `REQUIRES: gpu` is reported as unsupported where there is none.
 if has_gpu():
     config.available_features.add("gpu")
+if os.path.exists(os.path.join(config.cuda_root, "include", "cuda.h")):
+    config.available_features.add("cuda-headers")
 if shutil.which("nvcc"):
     config.available_features.add("nvcc")

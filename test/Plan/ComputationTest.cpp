@@ -118,7 +118,8 @@ TEST(HostOps, AnIntegerIsRoundedOnce) {
 }
 
 TEST(HostOps, AFloatIsTruncatedAndClamped) {
-  for (double value : {0.0, -0.9, 2.9, -128.5, 255.5, 3e9, -0x1p63, 0x1p63, 0x1p64, -1e300, 0.0 + NAN})
+  for (double value :
+       {0.0, -0.9, 2.9, -128.5, 255.5, 3e9, -0x1p63, 0x1p63, 0x1p64, -1e300, 0.0 + NAN})
     for (unsigned bits : {8, 32, 64})
       for (bool isSigned : {false, true}) {
         llvm::APSInt expected(bits, !isSigned);
