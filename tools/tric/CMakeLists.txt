@@ -4,7 +4,3 @@ add_executable(tric tric.cpp CommandLine.cpp)
 target_link_libraries(tric PRIVATE TricDriver CLI11::CLI11)
 target_compile_options(tric PRIVATE -UNDEBUG)
 target_link_options(tric PRIVATE -Wl,--warn-unresolved-symbols)
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/Simulator)
-  target_sources(tric PRIVATE NoSimulator.cpp)
-endif()
