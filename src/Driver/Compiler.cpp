@@ -182,7 +182,6 @@ bool Compiler::addVariants(ModuleOp module, plan::Image &image) {
 std::optional<std::string> Compiler::emitPtx(ModuleOp module, const Target &target, bool lineInfo) {
   emit::PtxBackEnd backEnd(target);
   llvm::LLVMContext llvmContext;
-  llvmContext.setDiscardValueNames(options.dumps.empty());
   std::unique_ptr<llvm::Module> lowered =
       lowerToLlvm(module, llvmContext, backEnd.dataLayout(), lineInfo);
   if (!lowered || diags.hasErrors())

@@ -19,7 +19,7 @@ def collatz(n):
     return steps
 
 def fibonacci(n, step):
-    a, b, unused = 0, 1, zeros([4])
+    a, b, unused = 0, 1, 0
     for i in range(n, 20, step):
         if i == 7:
             continue
