@@ -403,7 +403,9 @@ std::pair<int64_t, int64_t> Ranges::of(Value value) {
 
 bool Ranges::fits(Value value, unsigned bits) {
   auto [least, most] = of(value);
-  return llvm::isIntN(bits, least) && llvm::isIntN(bits, most);
+  int64_t lowest = llvm::minIntN(bits), highest = llvm::maxIntN(bits);
+  return (least >= lowest || solver->isAtMost(LinearForm::number(lowest), formOf(value), 0)) &&
+         (most <= highest || solver->isAtMost(formOf(value), LinearForm::number(highest), 0));
 }
 
 LinearForm Ranges::formOf(Value value) { return solver->formOf(value); }

@@ -32,11 +32,19 @@ static Value cheapenDivision(Operation *op, Ranges &ranges) {
   }
   if (ranges.of(lhs).first < 0 || ranges.of(rhs).first < 0)
     return {};
-  if (ranges.of(rhs).first == 0)
+  bool mayBeZero = ranges.of(rhs).first == 0;
+  // The proofs of these signs do not survive the rewrite, so it narrows at once.
+  bool narrows = isWide(lhs) && ranges.fits(lhs, 32) && ranges.fits(rhs, 32);
+  if (narrows) {
+    lhs = resizeInteger(builder, loc, lhs, 32);
+    rhs = resizeInteger(builder, loc, rhs, 32);
+  }
+  if (mayBeZero)
     rhs = arith::MaxSIOp::create(builder, loc, rhs, number(1));
-  if (isRemainder)
-    return arith::RemUIOp::create(builder, loc, lhs, rhs);
-  return arith::DivUIOp::create(builder, loc, lhs, rhs);
+  Value result = isRemainder ? Value(arith::RemUIOp::create(builder, loc, lhs, rhs))
+                             : arith::DivUIOp::create(builder, loc, lhs, rhs);
+  return narrows ? arith::ExtUIOp::create(builder, loc, op->getResult(0).getType(), result)
+                 : result;
 }
 
 /// Whether `op` means the same on 32 bits, given that its operands and result fit.

@@ -11,6 +11,8 @@
 #include "tric/Analysis/Ranges.h"
 #include "tric/Analysis/Roots.h"
 
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
+
 using namespace mlir;
 
 namespace tric::tile {
@@ -319,8 +321,10 @@ struct RaiseAccessesPass : impl::RaiseAccessesBase<RaiseAccessesPass> {
     }
     for (Operation *access : raised)
       access->erase();
-    if (!raised.empty())
-      simplify(kernel);
+    if (raised.empty())
+      return;
+    kernel.walk([](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
+    simplify(kernel);
   }
 };
 

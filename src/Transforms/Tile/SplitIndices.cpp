@@ -149,8 +149,10 @@ static void gatherScalars(arith::CmpIOp compare, const Splitter &splitter, Range
 
   OpBuilder builder(compare);
   Location loc = compare.getLoc();
+  bool mayWrap = llvm::any_of(
+      sides, [&](Parts side) { return side.scalar && ranges.of(side.scalar).first < 0; });
   for (Parts &side : sides)
-    if (side.scalar && !ranges.fits(side.scalar, safeScalarBits))
+    if (mayWrap && side.scalar && !ranges.fits(side.scalar, safeScalarBits))
       side.scalar = clampTo(builder, loc, side.scalar, farLimit);
   int target = sides[1].tile && (!sides[0].tile || repeatsInRows(sides[0].tile)) ? 0 : 1;
   Value difference = combine(builder, loc, sides[target].scalar, sides[1 - target].scalar, true);
