@@ -103,7 +103,7 @@ void lower(Emitter &e, gpu::TmaStoreOp op) {
 
     Value *row = e.plus(origin[0], corner[0]), *column = e.plus(origin[1], corner[1]),
           *active = owner;
-    for (auto [axis, at] : enumerate(ValueList({row, column})))
+    for (auto [axis, at] : enumerate(std::array{row, column}))
       if (layout.extent(axis) != shape[axis])
         active = e.both(active, e.CreateICmpULT(at, e.i32(shape[axis])));
     Values arguments{active, leader, buffer, e.scalar(op.getMap())};
