@@ -34,7 +34,7 @@ add_compile_options(-Wno-deprecated-declarations -Wall -Wextra -Wno-unused-param
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Werror)
 endif()
-add_link_options(-Wl,--gc-sections)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 
 find_program(TRIC_LLD ld.lld-22)
 if(TRIC_LLD AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
