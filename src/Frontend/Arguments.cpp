@@ -96,8 +96,8 @@ mlir::Value toCondition(Emitter &e, const Value &value) {
   throw Failure(e.error(value.range, Diag::NotConstant)
                 << what << " must be known at compile time, but this is " << describe(value)
                 << " that is known only at run time" << hint
-                << "compile-time values are literals, 'const's, and the values in brackets after a "
-                   "kernel's name");
+                << "compile-time values come from literals, 'const', the brackets after a kernel's "
+                   "name, and 'static_range'");
 }
 
 int64_t toConstantInteger(Emitter &e, const Value &value, StringRef what) {

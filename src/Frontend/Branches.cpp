@@ -123,17 +123,15 @@ Flow Evaluator::guard(Flow flow, FlowFunction rest) {
 
 Flow Evaluator::sequence(size_t count, llvm::function_ref<Flow(size_t)> step, size_t first) {
   size_t next = first;
-  auto runUntilJump = [&] {
-    Flow flow = exitBy(Fall);
-    while (next < count && !flow.mayJump())
-      flow = step(next++);
-    return flow;
-  };
-  Flow flow = runUntilJump();
+  Flow flow = exitBy(Fall);
+  while (next < count && !flow.mayJump())
+    flow = step(next++);
   while (next < count && flow[Fall]) {
-    if (regionDepth < maxGuardDepth)
-      return guard(std::move(flow), [&] { return sequence(count, step, next); });
-    flow = guard(std::move(flow), runUntilJump);
+    // Where the rest cannot nest, it goes in runs of doubling length. Each guard merges all the
+    // variables of the pending jumps, so a guard for each step would take quadratic time.
+    size_t end = regionDepth < maxGuardDepth ? count : std::min(count, 2 * next - first);
+    flow = guard(std::move(flow), [&] { return sequence(end, step, next); });
+    next = end;
   }
   return flow;
 }
@@ -168,7 +166,9 @@ void Evaluator::skim(FlowFunction code) {
 void Evaluator::checkDepth() {
   // Each helper may nest as deep as the parser allows, but not all of them at once.
   constexpr unsigned maxRecursion = 32 * maxNesting;
-  if (regionDepth > maxNesting + maxGuardDepth + 8 || recursionDepth > maxRecursion)
+  // A level of the source may take a guard as well as its own region.
+  constexpr unsigned maxRegions = 2 * (maxNesting + maxGuardDepth);
+  if (regionDepth > maxRegions || recursionDepth > maxRecursion)
     throw LimitReached(e.limit(Diag::NestingLimit)
                        << "with its helpers inlined, this is past the limit of " << maxNesting
                        << " levels of nesting");

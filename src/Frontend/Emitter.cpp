@@ -47,6 +47,10 @@ Diagnostic Emitter::warning(SourceRange at, Diag name) {
 Diagnostic Emitter::limit(Diag name) { return withCallers(diags.error(range, name)); }
 
 void Emitter::spendSteps(uint64_t count) {
+  // By now no more messages are printed, or the same few are being repeated.
+  constexpr unsigned maxErrors = 10000;
+  if (diags.errorCount() > maxErrors)
+    throw LimitReached();
   if (count > maxSteps - steps)
     throw LimitReached(limit(Diag::StepLimit)
                        << "this is past the limit of 2^22 (" << maxSteps << ") compile-time steps"

@@ -34,6 +34,7 @@ struct Failure {
 
 /// Thrown at one of the language's limits. Compiling stops.
 struct LimitReached {
+  LimitReached() = default;
   explicit LimitReached(const Diagnostic &) {}
 };
 

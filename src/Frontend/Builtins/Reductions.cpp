@@ -107,7 +107,14 @@ Value prepare(Emitter &e, Reducer reducer, const Value &value) {
 Value combineTwo(Emitter &e, Reducer reducer, const Value &a, const Value &b) {
   if (reducer == Reducer::Sum || reducer == Reducer::Product)
     return applyBinary(e, reducer == Reducer::Sum ? Operator::Add : Operator::Multiply, a, b);
-  return extremum(e, a, b, reducer == Reducer::Max || reducer == Reducer::Any);
+  bool wantsLarger = reducer == Reducer::Max || reducer == Reducer::Any;
+  // As in Python, `min(64, inf)` is the integer.
+  if (a.isConstant() && b.isConstant() && !a.isSameKindAs(b)) {
+    const Value &integer = a.is<APInt>() ? a : b, &number = a.is<APInt>() ? b : a;
+    Operator wins = wantsLarger ? Operator::GreaterEqual : Operator::LessEqual;
+    return *knownTruth(applyBinary(e, wins, integer, number)) ? integer : number;
+  }
+  return extremum(e, a, b, wantsLarger);
 }
 
 auto combinerOf(Emitter &e, Reducer reducer) {

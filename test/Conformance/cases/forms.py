@@ -38,7 +38,7 @@ def tuples_and_strings_are_compile_time_values(rng):
         "stack([x[i] * (i + 1) for i in range(2)])": x[:2] * np.array([[1], [2]], np.float32),
         "sum([row * w for row, w in zip((x[0], x[1]), reversed([1, 2]))])": 2 * x[0] + x[1],
         "x.dtype in (f16, f32) and 'b' not in ('a',) and x is not None": True, "x[..., 1]": x[:, 1], "x[(1, 2)]": x[1, 2],
-        "zeros([int(ceil(log2(100))), i32(3) * 2, cdiv(9, 2), max(1, 2)])": np.zeros((7, 6, 5, 2), np.float32),
+        "zeros([int(ceil(log2(100))), i32(3) * 2, cdiv(9, 2), min(inf, 2)])": np.zeros((7, 6, 5, 2), np.float32),
         "target.arch >= 80 and target.shared_memory > 65536": True, "sum(x, axis=(0, 1))": x.sum(),
     })
 

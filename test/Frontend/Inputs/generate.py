@@ -35,7 +35,7 @@ SOURCES = {
     "returns": HEAD + "".join(f"    if n == {i}:\n        Y[0] = {2 * i}\n        return\n" for i in range(2000)),
     "helpers": helpers(256),
     "helpers_past": helpers(257),
-    "regions_past": helpers(200, "    for i in range(x):\n        for j in range(x):\n            f{}(x)\n"),
+    "regions_past": helpers(250, "    for i in range(x):\n      for j in range(x):\n        while x:\n          f{}(x)\n"),
     "literal_past": f"{HEAD}    Y[0] = {'9' * 2000} % 7\n",
     "steps_past": f"{HEAD}    for i in static_range(10 ** 9):\n        pass\n",
     "tuples_past": f"{HEAD}    t = (1, 1)\n    for i in static_range(100):\n        t = (t, t)\n",
