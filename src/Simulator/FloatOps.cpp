@@ -23,12 +23,14 @@ constexpr std::string_view operationNames[] = {
 enum Flag { Flushes = 1, Saturates = 2, Rectifies = 4, KeepsNan = 8, Approximates = 16 };
 
 /// The card's only NaN result in 32 bits.
-float canonical(float value) { return value != value ? std::bit_cast<float>(0x7FFFFFFF) : value; }
+float canonical(float value) {
+  return std::isnan(value) ? std::bit_cast<float>(0x7FFFFFFF) : value;
+}
 
 template <class T>
 T choose(bool wantsMax, T a, T b) {
-  if (a != a || b != b)
-    return a != a ? b : a;
+  if (std::isnan(a) || std::isnan(b))
+    return std::isnan(a) ? b : a;
   return (a == b ? std::signbit(a) : a < b) == wantsMax ? b : a;
 }
 
@@ -55,7 +57,8 @@ T compute(const Instruction &op, T a, T b, T c) {
     return 1 / std::sqrt(double(a));
   case Min:
   case Max:
-    return op.has(KeepsNan) && (a != a || b != b) ? a + b : choose(op.mode == Max, a, b);
+    return op.has(KeepsNan) && (std::isnan(a) || std::isnan(b)) ? a + b
+                                                                : choose(op.mode == Max, a, b);
   case Ex2:
     return std::exp2(a);
   case Lg2:

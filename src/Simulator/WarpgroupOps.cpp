@@ -186,8 +186,8 @@ void decodeMma(Statement &s) {
   }
   s.source(Type::B64);
   s.source(Type::Pred);
-  if (op.type != Type::S32 && takeSign(s) != takeSign(s))
-    op.flags |= Negates;
+  for (int i = 0; i < 2 && op.type != Type::S32; ++i)
+    op.flags ^= takeSign(s) ? Negates : 0;
   if (bytesOf(op.sourceType) == 2) {
     op.flags |= !op.has(AInRegisters) && s.integer() ? TransposesA : 0;
     op.flags |= s.integer() ? TransposesB : 0;

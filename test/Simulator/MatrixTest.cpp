@@ -172,6 +172,14 @@ TEST(Matrix, WgmmaOfEveryTypeAndLayout) {
       }
 }
 
+TEST(Matrix, WgmmaCanNegateAnOperand) {
+  // The second product then cancels the first.
+  Kernel kernel = warpgroupProduct(elements[0], {128, false});
+  kernel.body = replaced(kernel.body, ", 1, 1, 1, 0, 0;", ", 1, 1, -1, 0, 0;");
+  kernel.output.assign(1024, 1);
+  kernel.expectWords(1024, [](int) { return 0; });
+}
+
 TEST(Matrix, AnAccumulatorMustNotBeUsedBeforeItsWait) {
   Kernel kernel = warpgroupProduct(elements[0], {128, false});
   kernel.expectFault("aligned 0;", "aligned 1;", "accumulator used before its wait");

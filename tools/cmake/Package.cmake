@@ -18,6 +18,7 @@ include(share/tric/cmake/TricAddLibrary.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   install(TARGETS tric DESTINATION bin)
+  install(TARGETS tric-sim DESTINATION lib)
   install(DIRECTORY ${package} DESTINATION lib/cmake)
   install(DIRECTORY share/tric/kernels share/tric/examples DESTINATION share/tric)
 endif()
