@@ -90,6 +90,7 @@ private:
   }
   void retract(Operation *fact);
   bool isStrideLike(BlockArgument argument);
+  bool isInnermost(BlockArgument stride, const Score &before, const Score &after);
   void assumeMultiplesOfParts(TensorOp tensor, SmallVector<MultipleOfOp> &facts);
   void weakenMultiples(ArrayRef<MultipleOfOp> facts, ArrayRef<Operation *> judged);
 
@@ -193,23 +194,42 @@ Score Chooser::contiguousAxes() {
   return score;
 }
 
-/// Strides are listed from the outermost in, so the last one that makes an access contiguous is
-/// taken for 1, unless it gives some access a second contiguous axis.
+/// Strides are listed from the outermost in. One is taken for 1 if that gives an access its first
+/// contiguous axis, and the next argument is not another stride of that access.
+bool Chooser::isInnermost(BlockArgument stride, const Score &before, const Score &after) {
+  unsigned next = stride.getArgNumber() + 1;
+  bool hasNext = next < kernel.getNumArguments() &&
+                 llvm::is_contained(integers, kernel.getArgument(next)) &&
+                 isStrideLike(kernel.getArgument(next));
+  for (auto [access, then, now] : llvm::zip(majorAccesses, before, after))
+    if (now != then &&
+        (now > 1 || (hasNext && sourcesOf({memoryOf(access)}).contains(kernel.getArgument(next)))))
+      return false;
+  return after != before;
+}
+
 void Chooser::assumeUnitStrides() {
+  // An index such as `i % n` is contiguous only if `n` is a positive multiple.
+  SmallVector<Operation *> hopes;
+  for (BlockArgument argument : integers)
+    if (!isStrideLike(argument))
+      hopes.append({assume<BoundedOp>(argument, "", 1, narrow),
+                    assume<MultipleOfOp>(argument, "", vectorBytes)});
+
   Score before = contiguousAxes();
   for (BlockArgument argument : llvm::to_vector(llvm::reverse(integers))) {
     if (!isStrideLike(argument) || !llvm::is_contained(before, 0) || (budget -= size) < 0)
       continue;
     auto fact = assume<BoundedOp>(argument, describe(kernel, argument), 1, 1);
-    Score after = contiguousAxes();
-    auto isPlausible = [](int64_t now, int64_t then) { return now <= std::max<int64_t>(then, 1); };
-    if (after == before || !llvm::equal(after, before, isPlausible)) {
+    if (Score after = contiguousAxes(); isInnermost(argument, before, after)) {
+      before = after;
+      llvm::erase(integers, argument);
+    } else {
       retract(fact);
-      continue;
     }
-    before = after;
-    llvm::erase(integers, argument);
   }
+  for (Operation *hope : hopes)
+    retract(hope);
 }
 
 // Ranges.
