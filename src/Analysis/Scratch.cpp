@@ -116,14 +116,16 @@ static int64_t scratchFor(tile::TakeOp op) {
                                                                     : lookupBytes(op.getSource());
 }
 
-static int64_t scratchFor(tile::HistogramOp op) { return lookupBytes(op); }
+/// One more bin takes whatever is not counted.
+static int64_t scratchFor(tile::HistogramOp op) { return lookupBytes(op) + 4; }
 
 static int64_t scratchFor(tile::SortOp op) {
   SortPlan plan = planSort(op);
   const SortNetwork &network = plan.network;
   int64_t keys = network.runs * network.sorted.registers() * network.sorted.threads();
-  int64_t swapped = std::min(keys * std::min<int64_t>(plan.keyBytes, 8), scratchBudgetBytes);
+  int64_t swapped = std::min(keys * plan.keyBytes, scratchBudgetBytes);
   return std::max({scratchFor(plan.entry, tile::byteWidthOf(op.getSource().getType())),
+                   network.selects ? 4 * network.pitch() * network.unsorted.threads() : 0,
                    network.warps.size > 1 ? swapped : 0, scratchFor(plan.exit, plan.exitBytes()),
                    plan.fetchesValues ? lookupBytes(op.getSource()) : 0});
 }

@@ -1,20 +1,25 @@
 #include "tric/Analysis/SortPlan.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace mlir;
 
 namespace tric::gpu {
 
-/// How far along `axis` the users of `tile` read.
-static int64_t reachOfUsers(Value tile, int64_t axis) {
-  int64_t reach = 0;
-  for (Operation *user : tile.getUsers()) {
+/// How far along `axis` anything depends on the results of `sort`.
+static int64_t reachOfUsers(tile::SortOp sort, int64_t axis) {
+  int64_t reach = 1;
+  llvm::SetVector<Operation *> users;
+  users.insert_range(sort->getUsers());
+  for (size_t i = 0; i < users.size(); ++i) {
+    Operation *user = users[i];
     if (auto slice = dyn_cast<tile::SliceOp>(user)) {
       int64_t stretch = (tile::shapeOf(slice)[axis] - 1) * slice.getSteps()[axis];
       reach = std::max(reach, slice.getOffsets()[axis] + std::max<int64_t>(stretch, 0) + 1);
-    } else if (isa<ConvertOp>(user)) {
-      reach = std::max(reach, reachOfUsers(user->getResult(0), axis));
+    } else if (isa<ConvertOp>(user) || (user->hasTrait<OpTrait::Elementwise>() && isPure(user))) {
+      users.insert_range(user->getUsers());
     } else {
-      return tile::shapeOf(tile)[axis];
+      return tile::shapeOf(sort.getSource())[axis];
     }
   }
   return reach;
@@ -49,11 +54,7 @@ SortPlan planSort(tile::SortOp op) {
   int64_t axis = op.getAxis();
   SortPlan plan;
   plan.wanted = Coordinates(shape);
-  plan.wanted[axis] = std::max<int64_t>(
-      {1, reachOfUsers(op.getValues(), axis), reachOfUsers(op.getIndices(), axis)});
-  plan.network = planSortNetwork(layout, shape, axis, plan.wanted[axis]);
-  plan.entry = conversion(shape, layout, plan.network.unsorted);
-  plan.exit = exitFrom(plan.network, plan.wanted, axis, layout);
+  plan.wanted[axis] = reachOfUsers(op, axis);
 
   // Equal floats may differ in their bits, so their order shows. Only the wide ones have enough
   // spare codes to tell those apart without an index.
@@ -62,7 +63,14 @@ SortPlan planSort(tile::SortOp op) {
   int64_t bits = 8 * tile::byteWidthOf(element);
   if (!op.getIndices().use_empty() || (isFloat && bits < 32))
     plan.indexBits = bits < 32 && shape[axis] <= int64_t(1) << (32 - bits) ? 32 - bits : 32;
-  plan.keyBytes = 4 * llvm::divideCeil(bits + plan.indexBits, 32);
+  auto keyWords = [&] { return int64_t(llvm::divideCeil(bits + plan.indexBits, 32)); };
+  plan.network = planSortNetwork(layout, shape, axis, plan.wanted[axis], keyWords(), bits <= 32);
+  if (plan.network.selects)
+    plan.indexBits = 32;
+  plan.keyBytes = 4 * keyWords();
+
+  plan.entry = conversion(shape, layout, plan.network.unsorted);
+  plan.exit = exitFrom(plan.network, plan.wanted, axis, layout);
   plan.fetchesValues = !op.getValues().use_empty() && (plan.indexBits || isFloat);
   return plan;
 }

@@ -43,6 +43,18 @@ static int64_t costOf(const SortNetwork &network) {
   return cost * network.width;
 }
 
+/// Whether selecting fits, and takes fewer instructions within a warp than `network` would.
+static bool isBetterToSelect(SortNetwork network, int64_t wanted, int64_t keyWords) {
+  constexpr int64_t mostBytes = 144 * 1024, perElement = 4, perKey = 32, perRescan = 8;
+  int64_t bytes = 4 * network.pitch() * network.unsorted.threads();
+  if (network.lanes.size != warpSize || wanted > network.held * 4 || bytes > mostBytes)
+    return false;
+  network.warps.size = 1;
+  return network.held * perElement +
+             wanted * (perKey + perRescan * divideCeilSigned(network.held, warpSize)) <
+         costOf(network) * (2 * keyWords - 1);
+}
+
 static Layout sortedLayout(const SortNetwork &network, int64_t axis) {
   const Layout &from = network.unsorted;
   int64_t lanes = std::min(network.span, network.lanes.size);
@@ -60,7 +72,8 @@ static Layout sortedLayout(const SortNetwork &network, int64_t axis) {
                 relabel(Level::Warp, network.span / lanes, network.width * lanes));
 }
 
-SortNetwork planSortNetwork(const Layout &layout, Shape shape, int64_t axis, int64_t wanted) {
+SortNetwork planSortNetwork(const Layout &layout, Shape shape, int64_t axis, int64_t wanted,
+                            int64_t keyWords, bool maySelect) {
   SortNetwork network;
   network.unsorted =
       canCarryNetwork(layout, axis) ? layout : layoutForNetwork(shape, axis, layout.warps());
@@ -68,13 +81,20 @@ SortNetwork planSortNetwork(const Layout &layout, Shape shape, int64_t axis, int
     if (digit.level != Level::Register)
       (digit.level == Level::Lane ? network.lanes : network.warps) = digit;
 
-  int64_t held = network.unsorted.extent(axis) / network.threads(), length = PowerOf2Ceil(wanted);
+  network.held = network.unsorted.extent(axis) / network.threads();
+  int64_t length = PowerOf2Ceil(wanted);
   std::optional<SortNetwork> best;
   for (network.span = 1; network.span <= std::min(length, network.threads()); network.span *= 2) {
     network.width = length / network.span;
-    network.runs = divideCeilSigned(held, network.width);
+    network.runs = divideCeilSigned(network.held, network.width);
     if (!best || costOf(network) < costOf(*best))
       best = network;
+  }
+  if (maySelect && isBetterToSelect(*best, wanted, keyWords)) {
+    best->selects = true;
+    best->span = std::min<int64_t>(length, warpSize);
+    best->width = length / best->span;
+    best->runs = 1;
   }
   best->sorted = sortedLayout(*best, axis);
   return *best;

@@ -22,33 +22,21 @@ public:
         seat(e.numberFrom({plan.lanes, plan.warps})) {}
 
   Keys run() {
-    sortRuns();
-    dropWithinThreads();
+    if (!plan.selects) {
+      sortRuns();
+      dropWithinThreads();
+    }
     // Both sides of each merge end with its lesser half.
-    forBits(spanBits, Log2_64(plan.threads()), [&](Value *bit, Level level) {
-      keepLesser(keys, fetch(keys, e.CreateOr(e.CreateShl(e.i32(1), bit), plan.span - 1), level));
-      clean(e.i32(spanBits), widestLevel());
-    });
+    forBits(plan.selects ? laneBits : spanBits, Log2_64(plan.threads()),
+            [&](Value *bit, Level level) {
+              keepLesser(keys,
+                         fetch(keys, e.CreateOr(e.CreateShl(e.i32(1), bit), plan.span - 1), level));
+              clean(e.i32(spanBits), widestLevel());
+            });
     return keys;
   }
 
 private:
-  Value *less(const Key &a, const Key &b) {
-    if (a[0]->getType()->isIntegerTy(32))
-      return e.CreateICmpSLT(a[0], b[0]);
-    if (a.size() == 2)
-      return e.CreateSelect(e.CreateICmpEQ(a[0], b[0]), e.CreateICmpSLT(a[1], b[1]),
-                            e.CreateICmpSLT(a[0], b[0]));
-    // LLVM would make a 64-bit minimum and a maximum, each of which compares again.
-    return e.ptx("setp.lt.s64 $0, $1, $2;", e.getInt1Ty(), {a[0], b[0]}, Effects::None).front();
-  }
-
-  Key choose(Value *condition, const Key &first, Key second) {
-    for (auto [part, other] : zip(second, first))
-      part = e.CreateSelect(condition, other, part);
-    return second;
-  }
-
   // Within a thread.
 
   /// Orders each pair of keys whose numbers differ by the bits of `mask`.
@@ -57,9 +45,9 @@ private:
       if (low > (low ^ mask))
         continue;
       Key a = keys[low], b = keys[low ^ mask];
-      Value *swaps = less(b, a);
-      keys[low] = choose(swaps, b, a);
-      keys[low ^ mask] = choose(swaps, a, b);
+      Value *swaps = isLess(e, b, a);
+      keys[low] = chooseKey(e, swaps, b, a);
+      keys[low ^ mask] = chooseKey(e, swaps, a, b);
     }
   }
 
@@ -88,25 +76,24 @@ private:
     Value *hop = e.CreateSub(e.CreateXor(own, e.CreateLShr(mask, laneBits)), own);
     Value *partner =
         e.plus(e.CreateXor(e.thread, laneMask), e.times(hop, plan.warps.weight * warpSize));
-    for (size_t part = 0; part < list[0].size(); ++part) {
-      Values words = map_to_vector<8>(list, [&](const Key &key) { return key[part]; });
-      swapThroughScratch(words, partner);
-      for (auto [key, word] : zip(list, words))
-        key[part] = word;
-    }
+    Values words;
+    for (const Key &key : list)
+      append_range(words, key);
+    swapThroughScratch(words, partner);
+    for (auto [number, key] : enumerate(list))
+      key = Key(ValueList(words).slice(number * key.size(), key.size()));
     return list;
   }
 
   void swapThroughScratch(MutableArrayRef<Value *> words, Value *partner) {
-    Type *type = words[0]->getType();
-    int64_t bytes = byteWidthOf(type), count = std::gcd<int64_t>(16 / bytes, words.size());
-    int64_t rowBytes = count * bytes * e.warps * warpSize;
+    int64_t count = std::gcd<int64_t>(4, words.size());
+    int64_t rowBytes = count * 4 * e.warps * warpSize;
     size_t perRound = gpu::scratchBudgetBytes / rowBytes * count;
     scratch.markInUse();
     for (size_t begin = 0; begin < words.size(); begin += perRound) {
       Value *array = scratch.claim();
       auto addressOf = [&](Value *thread, size_t number) {
-        return e.plus(e.plus(array, e.times(thread, count * bytes)),
+        return e.plus(e.plus(array, e.times(thread, count * 4)),
                       (number - begin) / count * rowBytes);
       };
       size_t end = std::min(words.size(), begin + perRound);
@@ -114,7 +101,7 @@ private:
         e.store(addressOf(e.thread, number), words.slice(number, count));
       e.barrier();
       for (size_t number = begin; number < end; number += count)
-        copy(e.load(addressOf(partner, number), type, count), &words[number]);
+        copy(e.load(addressOf(partner, number), e.getInt32Ty(), count), &words[number]);
     }
   }
 
@@ -122,7 +109,7 @@ private:
   void keepLesser(MutableArrayRef<Key> own, ArrayRef<Key> others) {
     for (auto [number, key] : enumerate(own)) {
       const Key &other = others[number ^ (width - 1)];
-      key = choose(less(other, key), other, key);
+      key = chooseKey(e, isLess(e, other, key), other, key);
     }
   }
 
@@ -133,7 +120,7 @@ private:
     Keys others = fetch(keys, mirrored ? e.plus(e.times(distance, 2), -1) : distance, level);
     for (auto [number, key] : enumerate(keys)) {
       const Key &other = others[mirrored ? number ^ (width - 1) : number];
-      key = choose(e.CreateXor(less(other, key), isUpper), other, key);
+      key = chooseKey(e, e.CreateXor(isLess(e, other, key), isUpper), other, key);
     }
   }
 
@@ -228,6 +215,30 @@ private:
 };
 
 } // namespace
+
+Value *isLess(Emitter &e, const Key &a, const Key &b) {
+  if (a.size() == 1)
+    return e.CreateICmpSLT(a[0], b[0]);
+  // The 64-bit values stay hidden, or choosing between them would become a minimum and a maximum,
+  // each of which compares again.
+  auto compare = [&](const char *relation) {
+    return e
+        .ptx(Twine("{ .reg .b64 a, b; mov.b64 a, {$2, $1}; mov.b64 b, {$4, $3}; setp.") + relation +
+                 ".s64 $0, a, b; }",
+             e.getInt1Ty(), {a[0], a[1], b[0], b[1]}, Effects::None)
+        .front();
+  };
+  if (a.size() == 2)
+    return compare("lt");
+  Value *tied = e.CreateAnd(compare("eq"), e.CreateICmpULT(a[2], b[2]));
+  return e.CreateOr(compare("lt"), tied);
+}
+
+Key chooseKey(Emitter &e, Value *condition, const Key &first, Key second) {
+  for (auto [word, other] : zip(second, first))
+    word = e.CreateSelect(condition, other, word);
+  return second;
+}
 
 Keys runNetwork(Emitter &e, Scratch &scratch, const SortNetwork &network, Keys keys) {
   return Network(e, scratch, network, std::move(keys)).run();

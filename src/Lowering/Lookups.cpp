@@ -116,16 +116,15 @@ void lower(Emitter &e, tile::TakeOp op) {
   e.set(op, result);
 }
 
-/// Adds the elements of `source` from `begin` up to `begin + length` to those bins.
+/// Adds the elements of `source` from `begin` up to `begin + length` to those bins. The others go
+/// to one more, because `ptxas` turns a predicate on this instruction into a branch.
 void countInto(Emitter &e, Value *bins, mlir::Value source, int64_t begin, int64_t length) {
   Layout layout = gpu::layoutOf(source);
-  Value *owner = e.isOwner(layout);
+  Value *owner = e.isOwner(layout), *spare = ConstantInt::get(e.typeOf(source.getType()), length);
   for (auto [element, inside] : zip(e.get(source), e.insideMask(layout, tile::shapeOf(source)))) {
-    Value *bin = e.plus(element, -begin);
-    Value *counts = e.both(e.both(owner, inside),
-                           e.CreateICmpULT(bin, ConstantInt::get(bin->getType(), length)));
-    e.ptx("@$0 red.relaxed.cta.shared.add.u32 [$1], 1;",
-          {counts, e.plus(bins, e.times(e.CreateTrunc(bin, e.getInt32Ty()), 4))});
+    Value *bin = e.CreateBinaryIntrinsic(Intrinsic::umin, e.plus(element, -begin), spare);
+    bin = e.CreateTrunc(e.CreateSelect(e.both(owner, inside), bin, spare), e.getInt32Ty());
+    e.ptx("red.relaxed.cta.shared.add.u32 [$0], 1;", e.plus(bins, e.times(bin, 4)));
   }
 }
 
@@ -140,9 +139,9 @@ void lower(Emitter &e, tile::HistogramOp op) {
     int64_t size = std::min(length, total - begin);
     Value *bins = scratch.claim();
     auto isBin = [&](Value *bin) { return e.CreateICmpULT(bin, e.i32(size)); };
-    e.repeat(divideCeil(size, threads), {}, [&](Value *trip, ValueList) {
+    e.repeat(divideCeil(size + 1, threads), {}, [&](Value *trip, ValueList) {
       Value *bin = e.plus(e.thread, e.times(trip, threads));
-      e.store(e.plus(bins, e.times(bin, 4)), e.i32(0), isBin(bin));
+      e.store(e.plus(bins, e.times(bin, 4)), e.i32(0), e.CreateICmpULE(bin, e.i32(size)));
       return Values();
     });
     e.barrier();

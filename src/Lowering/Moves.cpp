@@ -53,6 +53,17 @@ struct Round {
     return e.plus(own, (offset - begin * plan.strides[plan.chunkAxis]) * bytes);
   }
 
+  /// Whether the result may take any of `width` registers from `at` on, in any thread.
+  bool isWanted(Shape at, int64_t width) const {
+    for (auto [axis, along] : enumerate(move.axes)) {
+      int64_t steps = along.from == Digit::noAxis ? 0 : move.resultShape[along.from] - 1;
+      auto [least, most] = std::minmax({along.offset, along.offset + along.step * steps});
+      if (at[axis] > most || at[axis] + move.source.threadReach(axis) + width <= least)
+        return false;
+    }
+    return true;
+  }
+
   void write(ValueList source) const {
     const Layout &layout = move.source;
     int64_t bytes = byteWidthOf(source[0]->getType());
@@ -62,6 +73,8 @@ struct Round {
     Values inside = e.insideMask(layout, move.sourceShape);
     for (const Coordinates &group : layout.vectors(plan.writeAxis, plan.writeWidth)) {
       Coordinates at = layout.ofRegister(group[0]);
+      if (!isWanted(at, plan.writeWidth))
+        continue;
       Value *active =
           e.both(e.both(owner, inside[group[0]]), along.within(e, at[plan.chunkAxis], begin, end));
       e.store(addressOf(own, innerProduct(at, plan.strides), bytes), pick(source, group), active);

@@ -27,7 +27,7 @@ public:
 
   void run() {
     Layout layout = gpu::layoutOf(op.getSource());
-    Values sorted = map_to_vector<8>(runNetwork(e, scratch, plan.network, makeKeys()),
+    Values sorted = map_to_vector<8>(runNetwork(e, scratch, plan.network, makeRuns()),
                                      [&](const Key &key) { return exitOf(key); });
     Values placed(layout.registers(), Constant::getNullValue(sorted[0]->getType()));
     applyMove(e, scratch, plan.exit, sorted, placed);
@@ -89,50 +89,75 @@ private:
 
   Key keyOf(Value *element, Value *index) {
     Value *rank = rankOf(element, index);
-    if (!plan.indexBits)
-      return {rank};
-    if (plan.keyBytes > 8)
-      return {rank, index};
-    Type *whole = e.getIntNTy(8 * plan.keyBytes);
-    return {e.CreateOr(e.CreateShl(e.CreateSExt(rank, whole), plan.indexBits),
-                       e.CreateZExt(index, whole))};
+    if (plan.indexBits % 32)
+      return {e.CreateOr(e.CreateShl(rank, plan.indexBits), index)};
+    Key key{e.CreateTrunc(rank, e.getInt32Ty())};
+    if (bits == 64)
+      key.insert(key.begin(), e.CreateTrunc(e.CreateLShr(rank, 32), e.getInt32Ty()));
+    if (plan.indexBits)
+      key.push_back(index);
+    return key;
   }
 
-  /// In the order that `runNetwork` takes. Overhang and padding get the greatest key.
-  Keys makeKeys() {
-    const SortNetwork &network = plan.network;
-    const Layout &layout = network.unsorted;
+  /// This thread's keys on each line, by rising index. Overhang gets the greatest key.
+  SmallVector<Keys, 1> makeLines() {
+    const Layout &layout = plan.network.unsorted;
     Values elements(layout.registers(), Constant::getNullValue(type));
     applyMove(e, scratch, plan.entry, e.get(op.getSource()), elements);
 
-    Layout lines = layout.collapsed(axis);
-    Coordinates padded = lines.ofRegister(0), taken(lines.registers(), 0);
-    for (auto [other, size] : enumerate(padded))
-      size = other == axis ? shape[axis] : layout.extent(other);
-    Key last = keyOf(Constant::getNullValue(type), e.i32(0));
-    for (Value *&part : last)
-      part = e.getInt(APInt::getSignedMaxValue(part->getType()->getIntegerBitWidth()));
-
-    Keys keys(network.runs * lines.registers() * network.width, last);
-    Value *own = e.threadCoordinates(layout)[axis];
+    Coordinates padded;
+    for (auto [other, size] : enumerate(shape))
+      padded.push_back(other == axis ? size : layout.extent(other));
     Values inside = e.insideMask(layout, padded);
-    for (auto [number, element] : enumerate(elements)) {
+    Value *own = e.threadCoordinates(layout)[axis];
+    auto numbers = to_vector(seq(layout.registers()));
+    stable_sort(numbers, [&](int64_t a, int64_t b) {
+      return layout.ofRegister(a)[axis] < layout.ofRegister(b)[axis];
+    });
+
+    Layout across = layout.collapsed(axis);
+    SmallVector<Keys, 1> lines(across.registers());
+    for (int64_t number : numbers) {
       Coordinates at = layout.ofRegister(number);
-      Key key = keyOf(element, e.plus(own, std::exchange(at[axis], 0)));
-      int64_t line = *lines.registerAt(at), turn = taken[line]++;
-      Key &slot = keys[(turn / network.width * lines.registers() + line) * network.width +
-                       turn % network.width];
-      for (auto [part, value] : zip(slot, key))
-        part = e.CreateSelect(inside[number], value, part);
+      Key key = keyOf(elements[number], e.plus(own, std::exchange(at[axis], 0)));
+      if (inside[number] != e.getTrue())
+        key = chooseKey(e, inside[number], key, greatestKey());
+      lines[*across.registerAt(at)].push_back(key);
     }
+    return lines;
+  }
+
+  Key greatestKey() {
+    Key key(plan.keyBytes / 4, e.i32(-1));
+    key[0] = e.i32(INT32_MAX);
+    return key;
+  }
+
+  /// In the order that `runNetwork` takes.
+  Keys makeRuns() {
+    const SortNetwork &network = plan.network;
+    SmallVector<Keys, 1> lines = makeLines();
+    for (Keys &line : lines) {
+      if (network.selects)
+        line = selectLeast(e, scratch, network, axis,
+                           map_to_vector(line, [](const Key &key) { return key[0]; }),
+                           plan.wanted[axis]);
+      line.resize(network.runs * network.width, greatestKey());
+    }
+    Keys keys;
+    for (int64_t run = 0; run < network.runs; ++run)
+      for (const Keys &line : lines)
+        append_range(keys, ArrayRef(line).slice(run * network.width, network.width));
     return keys;
   }
 
-  /// The key's index, if it has one, and else the key.
+  /// The key's index, if it has one, and else the rank.
   Value *exitOf(const Key &key) {
-    if (!plan.indexBits)
+    if (plan.indexBits)
+      return e.CreateAnd(key.back(), maxUIntN(plan.indexBits));
+    if (bits < 64)
       return key[0];
-    return e.CreateAnd(e.CreateTrunc(key.back(), e.getInt32Ty()), maxUIntN(plan.indexBits));
+    return e.CreateOr(e.CreateShl(e.CreateZExt(key[0], word), 32), e.CreateZExt(key[1], word));
   }
 
   /// The value is right unless the key `hasIndex`.

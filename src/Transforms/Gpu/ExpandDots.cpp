@@ -1,4 +1,5 @@
 #include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Layout/WarpMma.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
 #include "mlir/IR/Iterators.h"
@@ -101,7 +102,10 @@ bool canReload(Value operand, tile::DotOp dot) {
   if (!load || load->getBlock() != dot->getBlock())
     return false;
   return std::all_of(load->getIterator(), dot->getIterator(), [](Operation &between) {
-    return isMemoryEffectFree(&between) || isa<tile::LoadOp, tile::GatherOp>(between);
+    auto effects = getEffectsRecursively(&between);
+    return effects && llvm::none_of(*effects, [](const MemoryEffects::EffectInstance &effect) {
+             return isa<MemoryEffects::Write>(effect.getEffect());
+           });
   });
 }
 
@@ -129,14 +133,30 @@ Value reload(Builder &b, Value operand, int64_t axis, Value start, int64_t lengt
   return piece;
 }
 
+/// About how many elements the buffers of both operands have for each step along K.
+int64_t paddedSidesOf(tile::DotOp dot) {
+  Shape shape = dot.getType().getShape();
+  Type element = getElementTypeOrSelf(dot.getLhs());
+  bool tensorCores = !element.isF32() || dot.getPrecision() == tile::Precision::Tf32 ||
+                     dot.getPrecision() == tile::Precision::Tf32x3;
+  Layout layout = warpMmaLayout(shape, tensorCores, warpsOf(dot));
+  if (shape.size() == 3)
+    return layout.extent(0) * (layout.extent(1) + layout.extent(2));
+  int64_t sides = layout.extent(0) + layout.extent(1);
+  if (!tensorCores || element.isF64())
+    return sides;
+  WgmmaSplit split = splitWgmma(shape[0], shape[1], llvm::alignTo(warpsOf(dot), warpsPerGroup), 16);
+  return std::max(sides, split.paddedRows() + split.paddedColumns());
+}
+
 /// How much of K one dot may take, so that its operands fit in shared memory.
 int64_t pieceLengthOf(tile::DotOp dot) {
   // Loaded operands may fill most of it. Computed ones leave room for the pipelines that feed them.
   constexpr int64_t mostLoadedBytes = 200 * 1024, mostBytes = 96 * 1024, pieceBytes = 48 * 1024;
-  Shape left = tile::shapeOf(dot.getLhs()), right = tile::shapeOf(dot.getRhs());
-  int64_t depth = left.back(), bytes = tile::byteWidthOf(dot.getLhs().getType());
+  int64_t depth = tile::shapeOf(dot.getLhs()).back(),
+          bytes = tile::byteWidthOf(dot.getLhs().getType());
   bool inParts = dot.getPrecision() == tile::Precision::Tf32x3;
-  int64_t perStep = (numElements(left) + numElements(right)) / depth * bytes * (inParts ? 2 : 1);
+  int64_t perStep = paddedSidesOf(dot) * bytes * (inParts ? 2 : 1);
   bool loaded = !inParts && plainLoadOf(dot.getLhs()) && plainLoadOf(dot.getRhs());
   if (perStep * depth <= (loaded ? mostLoadedBytes : mostBytes))
     return depth;

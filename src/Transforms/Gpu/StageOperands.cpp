@@ -233,6 +233,11 @@ private:
     tile::LoadOp load;
     std::optional<View> view = viewOfLoad(operand.value, load);
     Value buffer;
+    // A part of a huge load is better copied, or the whole would have to fit.
+    constexpr int64_t mostViewedBytes = 96 * 1024;
+    if (view && numElements(tile::shapeOf(load)) * bytes >
+                    std::max(mostViewedBytes, numElements(shape) * bytes))
+      view.reset();
     if (view && view->panels.shape == shape && view->panels.inner == inner &&
         view->panels.rowBytes <= mostRowBytes) {
       buffer = bufferFor(dot, load, viewOfLoad(load, load)->panels, false);
