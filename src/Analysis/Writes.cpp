@@ -7,6 +7,13 @@ using namespace mlir;
 
 namespace tric {
 
+Value WriteLog::originOf(Operation *access) {
+  Value origin = memoryOf(access);
+  while (auto move = origin.getDefiningOp<tile::AddPtrOp>())
+    origin = origins.lookup_or(origin, move.getPointer());
+  return origins[memoryOf(access)] = origin;
+}
+
 void WriteLog::record(Operation *op) {
   if (!isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp, tile::AsmOp>(op))
     return;
@@ -14,7 +21,7 @@ void WriteLog::record(Operation *op) {
   // Inline PTX may write anywhere.
   auto atomic = dyn_cast<tile::AtomicOp>(op);
   bool changesAll = isa<tile::AsmOp>(op) || (atomic && atomic.acquires());
-  auto roots = changesAll ? std::nullopt : rootsOf(memoryOf(op));
+  auto roots = changesAll ? std::nullopt : rootsOf(originOf(op));
   if (!roots) {
     lastToEverything = time;
     return;
@@ -27,8 +34,8 @@ void WriteLog::recordAll(Operation *op) {
   op->walk([&](Operation *inner) { record(inner); });
 }
 
-unsigned WriteLog::lastChangeTo(Operation *read) const {
-  auto roots = rootsOf(memoryOf(read));
+unsigned WriteLog::lastChangeTo(Operation *read) {
+  auto roots = rootsOf(originOf(read));
   if (!roots)
     return time;
   unsigned last = lastToEverything;

@@ -18,9 +18,14 @@ public:
 
   unsigned now() const { return time; }
   /// When the memory of a load or gather may last have changed, or 0.
-  unsigned lastChangeTo(mlir::Operation *read) const;
+  unsigned lastChangeTo(mlir::Operation *read);
 
 private:
+  mlir::Value originOf(mlir::Operation *access);
+
+  /// Where chains of `tile.addptr` start. An unrolled loop would otherwise walk one for each
+  /// access.
+  llvm::DenseMap<mlir::Value, mlir::Value> origins;
   unsigned time = 0, lastToEverything = 0;
   llvm::SmallDenseMap<mlir::Value, unsigned> lastToRoot;
 };
