@@ -58,6 +58,12 @@ void Parser::parseStatements(ast::Block &block) {
     } else if (at("if") || at("for") || at("while")) {
       const Stmt *statement = at("if") ? parseIf() : at("for") ? parseFor() : parseWhile();
       block.push_back(statement ? statement : recoverStatement(start));
+      if (statement && !llvm::isa<ast::If>(statement) && at("else")) {
+        error(peek().range, Diag::PythonOnly)
+            << "a loop has no 'else'" << hint
+            << "set a flag before the 'break', and test it after the loop";
+        block.push_back(recoverStatement(next));
+      }
     } else if (!parseLine(block)) {
       block.push_back(recoverStatement(start));
     }

@@ -46,16 +46,26 @@ Value zerosLike(Call &call) {
   return x.with(call.e.zero(x.ir.getType()));
 }
 
+/// The list that is given as `name`, or written out as in `x.reshape(4, 8)`.
+Value listArgument(Call &call, StringRef name) {
+  std::vector<Value> items = itemsOrSelf(call["more"]);
+  if (items.empty())
+    return call[name];
+  items.insert(items.begin(), call[name]);
+  return {Tuple(std::move(items)), call.e.range};
+}
+
 Value permute(Call &call) {
   Emitter &e = call.e;
   Array x = toTile(e, call["x"]);
+  Value axes = listArgument(call, "axes");
   Shape order, shape;
-  for (const Value &axis : toItems(e, call["axes"])) {
+  for (const Value &axis : toItems(e, axes)) {
     order.push_back(toAxis(e, axis, x.rank()));
     shape.push_back(x.shape()[order.back()]);
   }
   if (order.size() != x.rank() || std::set(order.begin(), order.end()).size() != x.rank())
-    throw Failure(e.error(call["axes"].range, Diag::PermuteAxes)
+    throw Failure(e.error(axes.range, Diag::PermuteAxes)
                   << "the axes " << toString(order) << " must name each of the tile's " << x.rank()
                   << " axes once");
   return x.with(e.make<tile::PermuteOp>(e.typeOf(x.type, shape), x.ir, order));
@@ -63,10 +73,11 @@ Value permute(Call &call) {
 
 Value reshape(Call &call) {
   Emitter &e = call.e;
+  Value wanted = listArgument(call, "shape");
   if (call["x"].is<Tensor>())
-    return reshapeTensor(e, call["x"], call["shape"], call.evaluator.options.checked);
+    return reshapeTensor(e, call["x"], wanted, call.evaluator.options.checked);
   Array x = toArray(e, call["x"]);
-  std::vector<Value> sides = itemsOrSelf(call["shape"]);
+  std::vector<Value> sides = itemsOrSelf(wanted);
   auto open = llvm::find_if(sides, [](const Value &side) {
     std::optional<APInt> size = knownInteger(side);
     return size && size->isAllOnes();
@@ -74,13 +85,13 @@ Value reshape(Call &call) {
   size_t openAxis = open - sides.begin();
   if (open != sides.end())
     *open = Value::integer(1);
-  Shape shape = toShape(e, Value(Tuple(std::move(sides)), call["shape"].range));
+  Shape shape = toShape(e, Value(Tuple(std::move(sides)), wanted.range));
   int64_t total = llvm::product_of(x.shape()), given = llvm::product_of(shape);
   bool isOpen = openAxis < shape.size(), fits = isOpen ? total % given == 0 : total == given;
   if (isOpen)
     shape[openAxis] = fits ? total / given : -1;
   if (!fits)
-    throw Failure(e.error(call["shape"].range, Diag::ReshapeTotal)
+    throw Failure(e.error(wanted.range, Diag::ReshapeTotal)
                   << "cannot reshape the " << total << " elements of " << toString(x.shape())
                   << " to " << toString(shape));
   return x.with(e.reshape(x.ir, shape));
@@ -151,8 +162,8 @@ constexpr Builtin builtins[] = {
     {"zeros", "shape, T=f32", zeros},
     {"full", "shape, value, T=None", full},
     {"zeros_like", "x", zerosLike},
-    {"permute", "x, axes", permute},
-    {"reshape", "x, shape", reshape},
+    {"permute", "x, axes, *more", permute},
+    {"reshape", "x, shape, *more", reshape},
     {"broadcast_to", "x, shape", broadcastTo},
     {"concat", "tiles, axis=0", join<false>},
     {"stack", "tiles, axis=0", join<true>},

@@ -40,6 +40,7 @@ def tuples_and_strings_are_compile_time_values(rng):
         "x.dtype in (f16, f32) and 'b' not in ('a',) and x is not None": True, "x[..., 1]": x[:, 1], "x[(1, 2)]": x[1, 2],
         "zeros([int(ceil(log2(100))), i32(3) * 2, cdiv(9, 2), min(inf, 2)])": np.zeros((7, 6, 5, 2), np.float32),
         "target.arch >= 80 and target.shared_memory > 65536": True, "sum(x, axis=(0, 1))": x.sum(),
+        "x.reshape(2, -1, 3).permute(2, 0, 1)": x.reshape(2, -1, 3).transpose(2, 0, 1), "x.max(1, True)": x.max(1)[:, None],
     })
 
 
