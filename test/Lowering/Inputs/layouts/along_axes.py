@@ -103,7 +103,8 @@ def the_top_few_are_the_head_of_the_sort(rng):
 
 @case("sorts")
 def selecting_passes_over_ties_and_overhang(rng):
-    for T, shape, k, warps in [("i32", (2000,), 40, 1), ("i32", (1100,), 8, 1), ("f32", (4, 1000), 8, 2), ("f32", (5000,), 50, 4)]:
+    for T, shape, k, warps in [("i32", (2000,), 40, 1), ("i32", (1100,), 8, 1), ("f32", (4, 1000), 8, 2),
+                               ("f32", (5000,), 50, 4)]:
         # Most elements are the least that there can be, as overhang is.
         x = np.where(rng.random(shape) < 0.004, small(rng, shape), limits("i32")[0] if T == "i32" else -np.inf)
         i = order(x, -1, True)[..., :k]

@@ -41,7 +41,8 @@ def a_nan_of_either_sign_wins_and_zeros_are_ordered(rng):
 def wide_numbers_round_once_to_narrow_floats(rng):
     # Just beyond a tie, by less than f32 can hold.
     for T, digits in [("bf16", 8), ("f16", 11), ("f8e4m3", 4), ("f8e5m2", 3)]:
-        x = np.array([sign * (1 + odd * 2.0**-digits + nudge) for sign in [1, -1] for odd in [1, 3] for nudge in [2**-40, 0, -2**-40]])
+        x = np.array([sign * (1 + odd * 2.0**-digits + nudge) for sign in [1, -1] for odd in [1, 3]
+                      for nudge in [2**-40, 0, -2**-40]])
         yield evaluates(dict(x=x), {f"x.to({T})": (T, rounded(x, T))})
     for T, top in [("i32", 30), ("u32", 31), ("i64", 62), ("u64", 63)]:
         x = np.array([2**top + odd * 2 ** (top - 8) + nudge for odd in [1, 3] for nudge in [1, 0, -1]], object)
