@@ -32,6 +32,26 @@ Values widenBytes(Emitter &e, ValueList elements, mlir::Type from) {
   });
 }
 
+/// Whole words of 8-bit integers as `f16` or `f32`. The instruction for that runs on the slow
+/// special-function unit, so each byte becomes the low bits of a float whose last place is 1, and
+/// the rest of that float is subtracted.
+Values expandIntegerBytes(Emitter &e, ValueList elements, bool toHalf, bool isUnsigned) {
+  Type *type = toHalf ? FixedVectorType::get(e.getHalfTy(), 2) : e.getFloatTy();
+  Value *base = e.i32(toHalf ? 0x64006400 : 0x4B000000);
+  Value *excess = ConstantFP::get(type, (toHalf ? 1 << 10 : 1 << 23) + (isUnsigned ? 0 : 128));
+  Values results;
+  for (Value *word : e.pack(elements)) {
+    word = e.CreateXor(word, isUnsigned ? 0 : 0x80808080);
+    for (int64_t picks :
+         toHalf ? Coordinates{0x5150, 0x5352} : Coordinates{0x7440, 0x7441, 0x7442, 0x7443}) {
+      Value *bits = e.CreateIntrinsic(Intrinsic::nvvm_prmt, {word, base, e.i32(picks)});
+      Value *exact = e.CreateFSub(e.CreateBitCast(bits, type), excess);
+      append_range(results, toHalf ? halvesOf(e, exact) : Values{exact});
+    }
+  }
+  return results;
+}
+
 /// From `f32` to a narrow float.
 Values narrow(Emitter &e, ValueList elements, mlir::Type to) {
   return mapPairs(elements, [&](Value *low, Value *high) {
@@ -76,9 +96,6 @@ Value *toWideFloat(Emitter &e, Value *value, mlir::Type to, bool isUnsigned) {
     return roundToOdd(e, value, isUnsigned);
   if (from->isFloatingPointTy())
     return e.CreateFPCast(value, wide);
-  // From 32 bits, the conversion does not take the slow special-function unit.
-  if (byteWidthOf(from) < 4)
-    value = e.CreateIntCast(value, e.getInt32Ty(), !isUnsigned);
   return isUnsigned ? e.CreateUIToFP(value, wide) : e.CreateSIToFP(value, wide);
 }
 
@@ -112,8 +129,9 @@ Value *toInteger(Emitter &e, Value *value, Type *type, bool isUnsigned) {
 Values convert(Emitter &e, Values elements, mlir::Type from, mlir::Type to, bool isUnsigned) {
   if (from == to)
     return elements;
-  if (from.isFloat(8)) {
-    elements = widenBytes(e, elements, from);
+  if (from.isFloat(8) || (from.isInteger(8) && elements.size() % 4 == 0)) {
+    elements = from.isInteger() ? expandIntegerBytes(e, elements, to.isF16(), isUnsigned)
+                                : widenBytes(e, elements, from);
     if (to.isF16())
       return elements;
   }

@@ -73,13 +73,18 @@ Division floorDivide(Emitter &e, Value *a, Value *b) {
           e.CreateSelect(roundedUp, e.CreateAdd(remainder, b), remainder)};
 }
 
-Value *highProduct(Emitter &e, Value *a, Value *b) {
-  unsigned bits = a->getType()->getIntegerBitWidth();
+/// The low and the high half of an unsigned product.
+Values wideProduct(Emitter &e, Value *a, Value *b) {
+  Type *type = a->getType();
+  unsigned bits = type->getIntegerBitWidth();
   if (bits == 64)
-    return e.CreateIntrinsic(Intrinsic::nvvm_mulhi_ull, {a, b});
-  Type *wide = e.getIntNTy(2 * bits);
-  return e.CreateTrunc(
-      e.CreateLShr(e.CreateMul(e.CreateZExt(a, wide), e.CreateZExt(b, wide)), bits), a->getType());
+    return {e.CreateMul(a, b), e.CreateIntrinsic(Intrinsic::nvvm_mulhi_ull, {a, b})};
+  // LLVM would multiply once for each half, which doubles the cost of a random number.
+  if (bits == 32)
+    return e.ptx("{ .reg .b64 p; mul.wide.u32 p, $2, $3; mov.b64 {$0, $1}, p; }", {type, type},
+                 {a, b}, Effects::None);
+  Value *whole = e.CreateMul(e.CreateZExt(a, e.getInt32Ty()), e.CreateZExt(b, e.getInt32Ty()));
+  return {e.CreateTrunc(whole, type), e.CreateTrunc(e.CreateLShr(whole, bits), type)};
 }
 
 Value *integerElement(Emitter &e, mlir::Operation *op, ValueList in, Type *type) {
@@ -250,8 +255,9 @@ Value *anyElement(Emitter &e, mlir::Operation *op, ValueList in, Type *type) {
 void lower(Emitter &e, arith::MulUIExtendedOp op) {
   Values lhs = e.get(op.getLhs()), rhs = e.get(op.getRhs()), low, high;
   for (auto [a, b] : zip_equal(lhs, rhs)) {
-    low.push_back(e.CreateMul(a, b));
-    high.push_back(highProduct(e, a, b));
+    Values halves = wideProduct(e, a, b);
+    low.push_back(halves[0]);
+    high.push_back(halves[1]);
   }
   e.set(op.getLow(), low);
   e.set(op.getHigh(), high);

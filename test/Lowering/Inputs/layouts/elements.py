@@ -50,6 +50,13 @@ def wide_numbers_round_once_to_narrow_floats(rng):
 
 
 @case("elements")
+def every_byte_becomes_its_float(rng):
+    for x in [rng.permutation(256).astype(np.uint8), rng.permutation(256).astype(np.int8)]:
+        yield evaluates(dict(x=x), {f"x.to({T})": (T, rounded(x, T)) for T in ["f8e4m3", "f16", "bf16", "f32", "f64"]},
+                        options=["--warps", "1"])
+
+
+@case("elements")
 def extremes_of_8_bit_floats_keep_infinity_and_nan(rng):
     codes = rng.integers(0, 256, (2, 512)).astype(np.uint8)
     codes[:, :4] = [[0x7C, 0xFC, 0x7F, 1], [1, 0x81, 0x7C, 0xFF]]
