@@ -263,11 +263,25 @@ void lower(Emitter &e, arith::MulUIExtendedOp op) {
   e.set(op.getHigh(), high);
 }
 
+/// An earlier wide product whose low half `op` is, or null.
+arith::MulUIExtendedOp wideProductFor(mlir::Operation *op) {
+  if (!isa<arith::MulIOp>(op))
+    return nullptr;
+  for (mlir::Operation *user : op->getOperand(0).getUsers())
+    if (auto wide = dyn_cast<arith::MulUIExtendedOp>(user))
+      if (user->getBlock() == op->getBlock() && user->isBeforeInBlock(op) &&
+          equal(user->getOperands(), op->getOperands()))
+        return wide;
+  return nullptr;
+}
+
 } // namespace
 
 bool lowerElementwise(Emitter &e, mlir::Operation *op) {
   if (auto product = dyn_cast<arith::MulUIExtendedOp>(op))
     return lower(e, product), true;
+  if (arith::MulUIExtendedOp product = wideProductFor(op))
+    return e.set(op->getResult(0), e.get(product.getLow())), true;
   if (!op->hasTrait<mlir::OpTrait::Elementwise>() && !isa<arith::ConstantOp, tile::BoundedOp>(op))
     return false;
 
