@@ -94,6 +94,13 @@ def log_variant(built: Build, setup: Setup, stream: int) -> None:
         del os.environ["TRIC_LOG"]
 
 
+def run_watched(launch: Launch, label: str, watch: Watch) -> None:
+    watch(label)
+    launch()
+    torch.cuda.synchronize()
+    watch(None)
+
+
 def measure(problem: Problem, builds: list[Build], with_triton: bool, verbose: bool, watch: Watch) -> Result:
     torch.manual_seed(0)
     torch.cuda.empty_cache()
@@ -103,8 +110,7 @@ def measure(problem: Problem, builds: list[Build], with_triton: bool, verbose: b
     contenders: list[tuple[Timing, Launch]] = []
     for built in builds:
         launch = stubs.bind(built, setup.arguments, stream)
-        watch(built.config.label)
-        if fault := fault_of(launch, setup):
+        if fault := fault_of(partial(run_watched, launch, built.config.label, watch), setup):
             result.failures.append(f"{built.config.label}: {fault}")
         else:
             contenders.append((Timing("tric", built.config.label), launch))

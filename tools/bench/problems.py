@@ -16,7 +16,7 @@ class Config:
 
     @property
     def label(self) -> str:
-        return f"{self.kernels.split(',')[len(self.kernels.split(',')) // 2]} {self.options}".strip()
+        return f"{self.kernels} {self.options}".strip()
 
 
 @dataclass(frozen=True)

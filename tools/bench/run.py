@@ -25,7 +25,7 @@ from problems import PROBLEMS, Config, Problem
 from report import Result, format_result, format_summary
 from stubs import Build
 
-KERNEL_SECONDS = 8
+KERNEL_SECONDS = 10
 PEER_SECONDS = 180
 
 
