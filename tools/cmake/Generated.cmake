@@ -1,14 +1,17 @@
 # The headers that carry the version, the CUDA toolkit's place and the C runtime's text into tric.
 
-find_program(TRIC_PTXAS ptxas HINTS ENV CUDA_PATH ENV CUDA_HOME
-             PATHS /usr/local/cuda ${PROJECT_SOURCE_DIR}/.cache/cuda PATH_SUFFIXES bin)
-set(cuda_root "")
+find_program(TRIC_PTXAS ptxas)
+set(beside_ptxas "")
 if(TRIC_PTXAS)
-  file(REAL_PATH ${TRIC_PTXAS} cuda_root)
-  cmake_path(GET cuda_root PARENT_PATH cuda_root)
-  cmake_path(GET cuda_root PARENT_PATH cuda_root)
+  file(REAL_PATH ${TRIC_PTXAS} beside_ptxas)
+  get_filename_component(beside_ptxas ${beside_ptxas}/../.. ABSOLUTE)
 endif()
-set(TRIC_CUDA_ROOT ${cuda_root})
+find_path(TRIC_CUDA_ROOT nvvm/libdevice/libdevice.10.bc NO_DEFAULT_PATH
+          PATHS ENV CUDA_PATH ENV CUDA_HOME ${beside_ptxas} /usr/local/cuda ${PROJECT_SOURCE_DIR}/.cache/cuda
+          DOC "The CUDA toolkit that tric falls back on")
+if(NOT TRIC_CUDA_ROOT)
+  set(TRIC_CUDA_ROOT "")
+endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/tric/Config.h @ONLY CONTENT [[
 #pragma once
