@@ -12,7 +12,7 @@ find src include tools test share \( -name '*.cpp' -o -name '*.h' -o -name '*.c'
 ruff check . || status=1
 # Each folder is a program of its own, whose modules import one another by name.
 for folder in $(find tools share -name '*.py' -printf '%h\n' | sort -u); do
-  mypy --strict "$folder" || status=1
+  mypy --strict "$folder"/*.py || status=1
 done
 python tools/tidy.py build || status=1
 exit $status

@@ -179,8 +179,9 @@ private:
       }
       os << formatv("static const {0}kernel {1}kernels{2}[] = {{\n{3}};\n", rt, file, index,
                     kernels);
-      for (std::string variable : {formatv("void *{0}handles{1}[{2}]", file, index, count).str(),
-                                   formatv("{0}loaded {1}loaded{2}", rt, file, index).str()})
+      for (const std::string &variable :
+           {formatv("void *{0}handles{1}[{2}]", file, index, count).str(),
+            formatv("{0}loaded {1}loaded{2}", rt, file, index).str()})
         os << "extern " << variable << ";\n" << rt << "SHARED " << variable << ";\n";
       table += formatv("  {{\"{0}\", {1}, {2}, {3}code{4}, {5}, {3}kernels{4}, {3}handles{4}, "
                        "&{3}loaded{4}},\n",

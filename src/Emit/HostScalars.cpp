@@ -83,8 +83,10 @@ public:
   Result build() {
     if (tile::isTile(result) || llvm::any_of(op->getOperands(), tile::isTile))
       return std::nullopt;
-    if (std::optional<HostOp> host = unsignedOp(op))
-      return wrap(out.append(*host, operands[0], operands[1]));
+    if (std::optional<HostOp> host = unsignedOp(op)) {
+      bool mayGrow = isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp>(op);
+      return mayGrow ? wrap(pair(*host)) : pair(*host);
+    }
     if (std::optional<HostOp> host = signedOp(op))
       return wrap(signedPair(*host));
     if (std::optional<HostOp> host = floatOp(op)) {

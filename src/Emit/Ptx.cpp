@@ -3,6 +3,7 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -53,6 +54,13 @@ private:
 
   LLVMContext &context;
   std::string message;
+};
+
+/// Straight-line strength reduction compares addresses in pairs. On unrolled tiles that is half of
+/// all compile time, and it finds next to nothing, since lowering gives them constant offsets.
+class SkipStrengthReduction : public OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override { return pass != "slsr"; }
 };
 
 Error linkLibdevice(Module &module, const Toolkit &toolkit) {
@@ -129,6 +137,8 @@ Error PtxBackEnd::optimize(Module &module, const Toolkit &toolkit, StringRef pas
 }
 
 Expected<std::string> PtxBackEnd::emit(Module &module) {
+  static SkipStrengthReduction gate;
+  module.getContext().setOptPassGate(gate);
   SmallString<0> text;
   ErrorCatcher errors(module.getContext());
   {

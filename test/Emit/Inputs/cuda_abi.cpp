@@ -55,7 +55,7 @@ constexpr bool calledAlike(int (*)(Ours...), CUresult (*)(Theirs...)) {
 
 // A name that cuda.h maps to a later version would be the wrong symbol to look up.
 #define SPELLING(symbol) #symbol
-#define SAME_FUNCTION(field, symbol, parameters) \
-  static_assert(calledAlike(decltype(tricrt_driver.field){}, decltype(&symbol){})); \
+#define SAME_FUNCTION(field, symbol, parameters)                                                   \
+  static_assert(calledAlike(decltype(tricrt_driver.field){}, decltype(&symbol){}));                \
   static_assert(sizeof(#symbol) == sizeof(SPELLING(symbol)));
 tricrt_FUNCTIONS(SAME_FUNCTION)

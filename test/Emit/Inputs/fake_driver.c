@@ -1,5 +1,6 @@
-/* A driver that runs nothing. It has contexts 1 to 3: the first two on an sm_90 device, and the third
-   on an sm_86. Stream 0x100 * n is in context n. It can trace its calls, or fail one of them. */
+/* A driver that runs nothing. It has contexts 1 to 3: the first two on an sm_90 device, and the
+   third on an sm_86. Stream 0x100 * n is in context n. It can trace its calls, or fail one of them.
+ */
 
 #include <stdint.h>
 #include <stdio.h>
@@ -21,19 +22,47 @@ static __thread int depth;
 int fake_context(void) { return CURRENT; }
 
 int cuGetErrorString(int error, const char **text) { return *text = "it was told to fail", 0; }
-int cuInit(unsigned flags) { QUIET_CALL; return 0; }
-int cuDriverGetVersion(int *version) { QUIET_CALL; return *version = 13000, 0; }
-int cuDeviceGet(int *device, int ordinal) { QUIET_CALL; return *device = ordinal, 0; }
+int cuInit(unsigned flags) {
+  QUIET_CALL;
+  return 0;
+}
+int cuDriverGetVersion(int *version) {
+  QUIET_CALL;
+  return *version = 13000, 0;
+}
+int cuDeviceGet(int *device, int ordinal) {
+  QUIET_CALL;
+  return *device = ordinal, 0;
+}
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   QUIET_CALL;
   return *value = attribute == 16 ? 132 : attribute == 75 ? 9 - device : 6 * device, 0;
 }
-int cuDevicePrimaryCtxRetain(uintptr_t *context, int device) { QUIET_CALL; return *context = 1, 0; }
-int cuCtxGetCurrent(uintptr_t *context) { QUIET_CALL; return *context = CURRENT, 0; }
-int cuCtxSetCurrent(uintptr_t context) { QUIET_CALL; return contexts[depth] = context, 0; }
-int cuCtxPushCurrent_v2(uintptr_t context) { QUIET_CALL; return contexts[++depth] = context, 0; }
-int cuCtxPopCurrent_v2(uintptr_t *context) { *context = contexts[depth--]; QUIET_CALL; return 0; }
-int cuCtxGetDevice(int *device) { QUIET_CALL; return *device = CURRENT == 3, CURRENT ? 0 : 201; }
+int cuDevicePrimaryCtxRetain(uintptr_t *context, int device) {
+  QUIET_CALL;
+  return *context = 1, 0;
+}
+int cuCtxGetCurrent(uintptr_t *context) {
+  QUIET_CALL;
+  return *context = CURRENT, 0;
+}
+int cuCtxSetCurrent(uintptr_t context) {
+  QUIET_CALL;
+  return contexts[depth] = context, 0;
+}
+int cuCtxPushCurrent_v2(uintptr_t context) {
+  QUIET_CALL;
+  return contexts[++depth] = context, 0;
+}
+int cuCtxPopCurrent_v2(uintptr_t *context) {
+  *context = contexts[depth--];
+  QUIET_CALL;
+  return 0;
+}
+int cuCtxGetDevice(int *device) {
+  QUIET_CALL;
+  return *device = CURRENT == 3, CURRENT ? 0 : 201;
+}
 int cuStreamGetCtx(uintptr_t stream, uintptr_t *context) {
   QUIET_CALL;
   return *context = stream ? stream / 0x100 : CURRENT, *context ? 0 : 201;
@@ -42,10 +71,22 @@ int cuLibraryLoadData(uintptr_t *library, const char *code) {
   CALL("load %s\n", code[1] == 'E' ? "cubin" : "PTX");
   return ++fake_loads, *library = 1, 0;
 }
-int cuLibraryGetKernel(const char **kernel, void *library, const char *name) { QUIET_CALL; return *kernel = name, 0; }
-int cuKernelSetAttribute(void) { QUIET_CALL; return 0; }
-int cuKernelGetFunction(void) { QUIET_CALL; return 0; }
-int cuTensorMapEncodeTiled(void) { QUIET_CALL; return CURRENT ? 0 : 201; }
+int cuLibraryGetKernel(const char **kernel, void *library, const char *name) {
+  QUIET_CALL;
+  return *kernel = name, 0;
+}
+int cuKernelSetAttribute(void) {
+  QUIET_CALL;
+  return 0;
+}
+int cuKernelGetFunction(void) {
+  QUIET_CALL;
+  return 0;
+}
+int cuTensorMapEncodeTiled(void) {
+  QUIET_CALL;
+  return CURRENT ? 0 : 201;
+}
 int cuLaunchKernelEx(const unsigned *config, const char *kernel) {
   CALL("launch %u blocks in context %d\n", config[0], CURRENT);
   return kernel ? 0 : 400;
@@ -54,8 +95,23 @@ int cuMemsetD8Async(uint64_t address, unsigned char value, size_t bytes) {
   CALL("set %zu bytes to %d in context %d\n", bytes, value, CURRENT);
   return 0;
 }
-int cuStreamSynchronize(void) { CALL("synchronize\n"); return 0; }
-int cuMemAlloc_v2(uint64_t *address) { CALL("allocate\n"); return *address = 4096, 0; }
-int cuMemFree_v2(void) { QUIET_CALL; return 0; }
-int cuMemcpyHtoD_v2(void) { QUIET_CALL; return 0; }
-int cuMemcpyDtoH_v2(void) { QUIET_CALL; return 0; }
+int cuStreamSynchronize(void) {
+  CALL("synchronize\n");
+  return 0;
+}
+int cuMemAlloc_v2(uint64_t *address) {
+  CALL("allocate\n");
+  return *address = 4096, 0;
+}
+int cuMemFree_v2(void) {
+  QUIET_CALL;
+  return 0;
+}
+int cuMemcpyHtoD_v2(void) {
+  QUIET_CALL;
+  return 0;
+}
+int cuMemcpyDtoH_v2(void) {
+  QUIET_CALL;
+  return 0;
+}
