@@ -88,7 +88,8 @@ class Runner:
 def kind_of(on: str, status: int, said: str) -> str:
     """The first error's words, without the numbers, names and types that vary from program to program."""
     errors = re.findall(r"(?:error: |Assertion |ERROR: |={9} (?!COMPUTE-SANITIZER))(.+)", said)
-    message = errors[0] if errors else f"exit status {status}"
+    frames = re.findall(r"#\d+ 0x\w+ (?:\S+ )?(tric::(?:\(anonymous namespace\)|[\w:])+)", said)
+    message = errors[0] if errors else f"crash in {frames[0]}" if frames else f"exit status {status}"
     if status == 1 and not message.startswith("internal") and re.search(r"needs .* shared memory", message):
         return "too large for shared memory"
     return f"{on}: " + re.sub(r"0x[0-9a-f]+|%\w+|\b[A-Za-z]{0,2}-?\d\w*|\[[^\]]*\]|<[^>]*>", "_", message)[:120]
