@@ -43,7 +43,9 @@ class Runner:
             words += ["--save", f"{p.name}={p.name}.{on}.npy"] if p.written else []
         if is_reference:
             return words
-        return [*self.wrapper, *words, *program.options, *(w for w in self.options if w != "-O0" or w not in program.options)]
+        # An option that the user gives takes the place of the program's own.
+        own = [word for option in program.options if option.split()[0] not in self.options for word in option.split()]
+        return [*self.wrapper, *words, *own, *self.options]
 
     def write(self, program: Program, folder: Path) -> None:
         """The source, the inputs, and a script with the two commands."""

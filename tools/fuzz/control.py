@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import memory
+import numpy as np
 import places
 from elements import INTEGERS
 from generator import STATEMENTS, Generator, Index, Variable, Want, like
@@ -124,14 +125,18 @@ def for_header(g: Generator, trips: int, step: int, may_descend: bool) -> tuple[
     """The first line of a loop of at most `trips` iterations, and its counter, which moves by `step` or back by it."""
     name = g.name("k")
     end = trips * step - (g.between(0, step - 1) if trips and g.chance(0.3) else 0)
-    last = max(trips - 1, 0) * step
+    last, g.extents[name] = max(trips - 1, 0) * step, end
     stride = g.number(step).text if g.full and g.chance(0.1) else str(step)
     form = g.random.random()
     if form < 0.15:
         arguments = f"{g.indices[2].times(step).text}, {g.number(end).text}, {stride}"
     elif form < 0.3:
         arguments = f"0, minimum({g.indices[2].times(step).text} + {step}, {end}), {stride}"
-    elif form < 0.4 and g.full and may_descend:
+    elif form < 0.35:
+        table = places.tensor(g, "", Want("i32", (), False), (g.indices[2].most + 1,))
+        table.value = g.arrays.integers(0, end + 1, g.indices[2].most + 1, np.int32)
+        arguments = f"0, {table.name}[pid], {stride}"
+    elif form < 0.45 and g.full and may_descend:
         arguments = f"{g.number(last).text}, {-1 if trips else 0}, -{stride}"
     else:
         arguments = f"0, {g.number(end).text}, {stride}"

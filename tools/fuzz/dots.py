@@ -1,7 +1,7 @@
 """Rules for `dot`: on its own, and in the loops that the compiler pipelines."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import control
 import memory
@@ -74,14 +74,14 @@ def loaded_operand(g: Generator, element: str, shape: Shape, starts: list[Index 
         turned = want.with_shape(shape[:-2] + shape[:-3:-1])
         source = memory.load_at(g, turned, starts[:-2] + starts[:-3:-1], bound)
         return Expr("$0.T", element, shape, (source,), source.bound)
-    if g.chance(0.12):
+    if g.chance(0.05 if g.plain_operands else 0.2):
         stored = want.with_element(g.type_among(["i8", "u8", "i32", "f8e4m3", "f16", "f32"]))
         return g.fit(g.convert(memory.load_at(g, stored, starts, bound), want), limit)
     return memory.load_at(g, want, starts, bound)
 
 
 def operand(g: Generator, element: str, shape: Shape, starts: list[Index | None], limit: int) -> Expr:
-    if g.chance(0.15):
+    if g.chance(0.05 if g.plain_operands else 0.25):
         with g.at_depth(1):
             return g.bounded(Want(element, shape, False), limit)
     return loaded_operand(g, element, shape, starts, limit)
@@ -149,6 +149,8 @@ def matmul_loop(g: Generator, shape: Shape, depth: int) -> list[Statement]:
     acc, definition = g.define(start, EXACT // 4)
 
     def products(k: Index) -> list[Statement]:
+        if g.chance(0.08):
+            return looked_up(k)
         if g.chance(0.12):
             test = control.condition(g)
             with g.scope():
@@ -161,6 +163,14 @@ def matmul_loop(g: Generator, shape: Shape, depth: int) -> list[Statement]:
             steps += accumulate(g, acc, types, depth, k, corner)
         return steps + ((control.leave(g) or []) if g.full and g.chance(0.1) else [])
 
+    def looked_up(k: Index) -> list[Statement]:
+        """As in a sparse or paged product, the slices' position is itself loaded."""
+        name = g.name("j")
+        entry = memory.load_at(g, Want("i32", (), False), [], 1)
+        g.indices.append(Index(name, 0, 2 * depth, depth))
+        lookup = Statement(f"{name} = (int($0) + {k.text} // {depth}) % 3 * {depth}", (entry,))
+        return [lookup, *accumulate(g, acc, types, depth, g.indices[-1], corner)]
+
     def body(k: Index) -> control.Block:
         return control.block(g, int(g.chance(0.25)), lambda: products(k))
 
@@ -168,3 +178,39 @@ def matmul_loop(g: Generator, shape: Shape, depth: int) -> list[Statement]:
         return (control.loop(g, g.pick([0, 1, 2, 2, 3, 3, 4, 5, 7]), depth, body),)
 
     return [definition, *((control.loop(g, 2, 1, inner),) if g.nesting < 2 and g.chance(0.1) else inner())]
+
+
+def attention_loop(g: Generator, rows: int, columns: int, depth: int) -> list[Statement]:
+    """Attention's data flow, with remainders in the place of exponentials. `depth` keys are taken at a time."""
+    element, width, row = g.pick(["f16", "f16", "bf16"]), g.pick([16, 32, 64, columns]), g.indices[0].times(rows)
+    before = [g.define(loaded_operand(g, element, (rows, width), [row, None], 2))]
+    before += [g.define(constant("f32", shape, 0)) for shape in [(rows,), (rows,), (rows, columns)]]
+    q, top, total, acc = (variable.expr.template for variable, _ in before)
+    before[0][0].unseen = g.chance(0.1)
+    # Other statements may read these variables only after the loop, whose own bounds hold in it.
+    del g.variables[-4:]
+
+    def body(k: Index) -> control.Block:
+        s, higher, p, decay = (g.name("v") for _ in range(4))
+        keys = loaded_operand(g, element, (width, depth), [None, k], 2)
+        values = loaded_operand(g, element, (depth, columns), [k, None], 2)
+        key = f"({k.text} + arange(0, {depth}))[None, :]"
+        masks = [f"{key} <= ({row.text} + arange(0, {rows}))[:, None]", f"{key} < {g.number(k.most + depth // 2).text}"]
+        steps = [
+            Statement(f"{s} = {q} @ $0", (keys,)),
+            *(Statement(f"{s} = where({mask}, {s}, -9)") for mask in masks if g.chance(0.35)),
+            Statement(f"{higher} = maximum({top}, max({s}, axis=1))"),
+            Statement(f"{p} = (({s} - {higher}[:, None]).to(i32) & 3).to(f32) - 1"),
+            Statement(f"{decay} = where(({higher} - {top}).to(i32) & 1 == 0, 1.0, -1.0)"),
+            Statement(f"{total} = {total} * {decay} + sum({p}, axis=1)"),
+            Statement(f"{acc} = {acc}{f' * {decay}[:, None]' * g.chance(0.7)} + {p}.to({element}) @ $0", (values,)),
+            Statement(f"{top} = {higher}"),
+        ]
+        return control.block(g, int(g.chance(0.15)), lambda: steps)
+
+    loop = control.loop(g, g.pick([0, 1, 2, 3, 3, 4, 5]), depth, body)
+    for variable, _ in before:
+        if variable.expr.template != q:
+            variable.expr = replace(variable.expr, bound=EXACT // 16)
+        g.variables.append(variable)
+    return [*(statement for _, statement in before), loop]

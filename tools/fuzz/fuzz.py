@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates .tri programs, and checks that the simulator or the GPU gives what the interpreter gives. Needs NumPy.
 
-    fuzz.py build/bin/tric --profile full --seed 0 --count 1000 -- --arch sm_80
+    fuzz.py build/bin/tric --profile full --seed 0 --count 1000 -- --checked
 """
 
 import argparse

@@ -9,44 +9,55 @@ import tiles  # noqa: F401 (it adds rules)
 from generator import Generator, Index
 from program import Program, Statement
 
-PROFILES = ["core", "full"]
+PROFILES = ["core", "full", "dots"]
 
 EVEN_SIDES = [1, 2, 4, 8, 8, 16, 16, 32, 32, 64, 128]
 ODD_SIDES = [1, 2, 3, 3, 5, 6, 7, 9, 12, 17, 20, 24, 31, 33, 40, 48, 65, 100, 130]
 LONG_SIDES = [256, 300, 512, 1000, 1024]
 
 
-def prologue(g: Generator, grid: tuple[int, int]) -> Statement:
-    """The grid. The first three indices are the program's two coordinates and its number."""
+def prologue(g: Generator, grid: tuple[int, int], tile: tuple[int, int]) -> Statement:
+    """The grid, perhaps as the number of tiles that cover a matrix, and the three indices that name the program."""
     g.grid = grid
     g.indices = [Index("x", 0, grid[0] - 1), Index("y", 0, grid[1] - 1), Index("pid", 0, math.prod(grid) - 1)]
-    return Statement(f"grid({g.number(grid[0]).text}, {g.number(grid[1]).text})\nx = program_id(0)\ny = program_id(1)\n"
-                     "pid = y * num_programs(0) + x")
+    counts = []
+    for index, count, side in zip(g.indices, grid, tile):
+        if g.chance(0.5):
+            counts.append(g.number(count).text)
+            continue
+        spare = g.pick(range(0, side, 16 if g.aligned else 1))
+        extent = g.extents[index.times(side).text] = count * side - spare
+        counts.append(f"cdiv({g.number(extent).text}, {side})")
+    return Statement(f"grid({', '.join(counts)})\nx = program_id(0)\ny = program_id(1)\npid = y * num_programs(0) + x")
 
 
 def general_program(g: Generator) -> list[Statement]:
     sides = g.pick([EVEN_SIDES, ODD_SIDES, EVEN_SIDES + ODD_SIDES])
     g.sides = [g.pick(sides), g.pick(sides), g.pick(LONG_SIDES if g.chance(0.15) else sides)]
-    g.tile_limit = g.pick([1024, 1024, 2048])
+    g.tile_limit = 16384 if g.chance(0.05) else g.pick([1024, 1024, 2048])
     g.budget = g.pick([6, 10, 16])
-    first = prologue(g, g.pick([(1, 1), (2, 1), (2, 1), (3, 1), (2, 2), (1, 3)]))
+    first = prologue(g, g.pick([(1, 1), (2, 1), (2, 1), (3, 1), (2, 2), (1, 3)]), (g.sides[0], g.sides[1]))
     return [first, *control.block(g, g.between(1, 3))]
 
 
 def matmul_program(g: Generator) -> list[Statement]:
     if g.chance(0.7):
-        rows, depth = g.pick([64] * 6 + [128] * 3 + [192, 256]), g.pick([16, 32, 32, 64, 64, 128 if g.chance(0.3) else 48])
-        columns = g.pick([8, 16, 16, 24, 32, 32, 64] + ([64, 128, 256] if rows <= 128 and g.chance(0.2) else []))
-        g.aligned = g.chance(0.8)
+        rows, depth = g.pick([64] * 6 + [128] * 4 + [192, 256]), g.pick([16, 32, 32, 64, 64, 128 if g.chance(0.3) else 48])
+        columns = g.pick([8, 16, 16, 24, 32, 32, 32, 64, 64] + ([64, 128, 256] if rows <= 128 and g.chance(0.2) else []))
+        g.aligned = g.chance(0.85)
+        g.plain_operands = g.chance(0.6)
     else:
         rows, columns, depth = (g.pick([1, 3, 8, 16, 17, 24, 32, 40, 65, 72]) for _ in range(3))
     batch = (g.between(1, 3),) if g.full and rows * columns <= 1024 and g.chance(0.15) else ()
     shape = (*batch, rows, columns)
     g.sides, g.tile_limit, g.budget = [rows, columns, depth], max(math.prod(shape), 1024), g.pick([2, 4, 8])
     g.depth = 1 if math.prod(shape) > 2048 else 2
-    first = prologue(g, g.pick([(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (5, 1) if rows * columns <= 2048 else (1, 1)]))
+    grids = [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (4, 1)] + [(5, 1), (4, 3), (18, 2)] * (rows * columns <= 1024)
+    first = prologue(g, g.pick(grids), (rows, columns))
 
     def tile() -> list[Statement]:
+        if not batch and rows * depth <= 8192 and g.chance(0.2):
+            return dots.attention_loop(g, rows, columns, depth)
         return dots.matmul_loop(g, shape, depth)
 
     def with_epilogue() -> control.Block:
@@ -62,14 +73,16 @@ def options(g: Generator) -> list[str]:
     # Few warps under a large tile mean long code, and a long wait for it.
     warps = [n for n in (1, 1, 2, 4, 4, 8, 8, 12, 16, 32) if g.largest_tile <= n * 32 * 32 and (n <= 8 or g.chance(0.3))]
     if warps and g.chance(0.6):
-        words += ["--warps", str(g.pick(warps))]
+        words.append(f"--warps {g.pick(warps)}")
     if g.chance(0.4):
-        words += ["--stages", str(g.between(1, 4))]
+        words.append(f"--stages {g.between(1, 4)}")
     return words + ["-O0"] * g.chance(0.2) + ["--checked"] * (g.full and g.chance(0.05))
 
 
 def generate(seed: int, profile: str) -> Program:
     g = Generator(seed, profile)
-    body = matmul_program(g) if g.chance(0.25) else general_program(g)
-    environment = dict(TRIC_VERIFY="1", TRIC_SIM_SEED=str(g.between(0, 999)), TRIC_SIM_COMPLETION=g.pick(["late", "random"]))
-    return Program(tuple(body), tuple(g.parameters), tuple(options(g)), environment)
+    body = matmul_program(g) if profile == "dots" or g.chance(0.25) else general_program(g)
+    schedule = g.pick(["persistent=True", "persistent=False", "cluster=1", "cluster=2", "cluster=2, persistent=True"])
+    environment = dict(TRIC_VERIFY="1", TRIC_SIM_SEED=str(g.between(0, 999)), TRIC_SIM_COMPLETION=g.pick(["late", "random"]),
+                       TRIC_SIM_SMS=g.pick(["2", "2", "4"]))
+    return Program(tuple(body), tuple(g.parameters), schedule if g.chance(0.25) else "", tuple(options(g)), environment)

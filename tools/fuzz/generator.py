@@ -85,7 +85,7 @@ class Rules(Generic[T]):
         self.entries: list[tuple[T, float, bool]] = []
 
     def add(self, weight: float, core: bool = False) -> Callable[[T], T]:
-        """Registers a rule. Only those marked `core` are drawn in that profile."""
+        """Registers a rule. Only those marked `core` are drawn in the profile of that name."""
 
         def register(rule: T) -> T:
             self.entries.append((rule, weight, core))
@@ -107,10 +107,12 @@ class Generator:
     def __init__(self, seed: int, profile: str) -> None:
         self.random = random.Random(f"{profile} {seed}")
         self.arrays = np.random.default_rng(self.random.getrandbits(64))
-        self.full = profile == "full"
+        self.full = profile != "core"
         self.types = ALL_TYPES if self.full else CORE_TYPES
         # One unaligned row sends the whole kernel to its general variant, so this is decided once.
         self.aligned = self.chance(0.6)
+        # Whether the operands of a loop's dots are mostly bare slices, which is what TMA can load.
+        self.plain_operands = False
         self.grid = (1, 1)
         # Shapes are made of a few sides, so that values fit each other.
         self.sides = [1]
@@ -121,6 +123,8 @@ class Generator:
         self.indices: list[Index] = []
         # Tensors with a part for each program, which reads and writes it. The shapes are those of one part.
         self.scratches: list[Expr] = []
+        # For an offset that sweeps a range, by its text, the end of that range.
+        self.extents: dict[str, int] = {}
         self.trips = 1
         self.nesting = 0
         self.in_loop = False
@@ -161,7 +165,10 @@ class Generator:
         return Want(element, self.shape() if shape is None else shape, element in FLOATS and self.chance(0.3))
 
     def number(self, value: int) -> Index:
-        """`value` as a literal, or as a new parameter that the compiler cannot see through."""
+        """`value` as a literal or a parameter. Sharing one lets the compiler relate sizes, masks and loop bounds."""
+        same = [p.name for p in self.parameters if p.declaration.endswith(": int") and p.value == value]
+        if same and self.chance(0.8):
+            return Index(same[0], value, value)
         if self.chance(0.35):
             return fixed(value)
         name = self.name("n")

@@ -30,7 +30,11 @@ def read(g: Generator, want: Want, place: places.Place, bound: int, plain: bool 
 
 
 def load_at(g: Generator, want: Want, starts: Sequence[Index | None], bound: int) -> Expr:
-    return read(g, want, places.place(g, "", want, places.axes_for(g, want.shape, starts), bound), bound, plain=g.chance(0.8))
+    axes = places.axes_for(g, want.shape, starts)
+    if g.plain_operands:
+        text = places.slice_place(g, "", want, axes, bound).text
+        return Expr(text, want.element, want.shape, (), bound if want.whole else None)
+    return read(g, want, places.place(g, "", want, axes, bound), bound, plain=g.chance(0.8))
 
 
 @LEAVES.add(5, core=True)

@@ -8,6 +8,10 @@ from elements import Array, Shape, any_values, whole_numbers
 from generator import Generator, Index, Want, fixed
 from program import Parameter
 
+# The least value that is recorded for an index which may be far outside on either side.
+FAR = -2**62
+MOST_ELEMENTS = 2**18
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -42,8 +46,12 @@ def offset(g: Generator, side: int) -> Index:
     """Mostly a multiple of `side`, by the grid or a loop."""
     start = fixed(0)
     if g.chance(0.6):
-        index = g.indices[-1] if g.chance(0.5) else g.pick(g.indices)
+        near = [index for index in g.indices if index.most <= 8 * side] or [start]
+        index = near[-1] if g.chance(0.5) else g.pick(near)
         start = index if index.unit > 1 or index.most > 4 or g.chance(0.15) else index.times(side)
+    if g.chance(0.01):
+        # Outside every tensor, but not once it has been cut to 32 bits.
+        return start.plus(Index(g.number(g.pick([2**31, 2**32, -2**32, 2**40])).text, FAR, 0))
     if g.chance(0.2):
         shift = g.number(g.pick([-16, 8, 16]) if g.aligned and side > 16 and g.chance(0.7) else g.between(-2, 3))
         return shift if start.text == "0" else start.plus(shift)
@@ -52,6 +60,8 @@ def offset(g: Generator, side: int) -> Index:
 
 def axis_at(g: Generator, start: Index, side: int | None, step: int = 1) -> Axis:
     """An axis that ends about where the accesses do."""
+    if g.extents.get(start.text) and g.chance(0.6):
+        return Axis(start, side, g.extents[start.text], step)
     end = start.most + Axis(start, side, 0, step).span()
     ragged = g.between(-((side or 1) // 2), 3) if g.chance(0.5) else 0
     return Axis(start, side, max(end + ragged, 1), step)
@@ -80,7 +90,10 @@ def own_axes(g: Generator, shape: Shape) -> list[Axis]:
 
 
 def sizes_of(g: Generator, axes: Sequence[Axis]) -> Shape:
-    *outer, row = (axis.size for axis in axes)
+    sizes = [axis.size for axis in axes]
+    while math.prod(sizes) > MOST_ELEMENTS:
+        sizes[sizes.index(max(sizes))] = max(sizes) * 2 // 3
+    *outer, row = sizes
     return (*outer, -(-row // 16) * 16 if g.aligned else row)
 
 
@@ -91,14 +104,14 @@ def contents(g: Generator, want: Want, sizes: Shape, bound: int) -> Array:
 def tensor(g: Generator, access: str, want: Want, sizes: Shape, bound: int = 1) -> Parameter:
     """Declares a tensor. `access` is empty for an input, and `bound` is that of whole floats."""
     name = g.name("Y" if access else "X")
-    declared = [g.name("S") if g.chance(0.6) else str(size) for size in sizes]
+    declared = [g.name("S") if g.chance(0.25) else g.number(size).text for size in sizes]
     strided = "strided " if g.full and access != "zeroed" and g.chance(0.08) else ""
     parameter = Parameter(name, f"{access} {name}: {strided}{want.element}[{', '.join(declared)}]".lstrip(), None,
                           written=bool(access), signed_zeros=not want.whole)
     if access in ("", "inout"):
         parameter.value = contents(g, want, sizes, bound)
     else:
-        parameter.sizes = {text: size for text, size in zip(declared, sizes) if not text.isdigit()}
+        parameter.sizes = {text: size for text, size in zip(declared, sizes) if text.startswith("S")}
     g.parameters.append(parameter)
     return parameter
 
@@ -136,7 +149,7 @@ def pointer_place(g: Generator, access: str, want: Want, axes: Sequence[Axis], b
         terms.append(narrowed if position == len(axes) - 1 else f"{narrowed} * {g.number(stride).text}")
         if axis.offset.least < 0:
             conditions.append(f"({index} >= 0)")
-        if axis.offset.most + axis.span() > size or g.chance(0.4):
+        if axis.offset.most + axis.span() > size or axis.offset.least < FAR // 2 or g.chance(0.4):
             conditions.append(f"({index} < {g.number(size).text})")
     total = " + ".join(terms)
     return Place(f"{parameter.name} + {total if g.chance(0.6) else f'({total})'}", " & ".join(conditions), parameter, True)

@@ -56,18 +56,21 @@ class Parameter:
 class Program:
     body: tuple[Statement, ...]
     declared: tuple[Parameter, ...]
+    schedule: str
     options: tuple[str, ...]
     environment: dict[str, str]
 
     def parameters(self) -> list[Parameter]:
         names = names_in(block_text(self.body))
+        names |= names_in(" ".join(p.declaration for p in self.declared if p.name in names))
         return [parameter for parameter in self.declared if parameter.name in names]
 
     def source(self) -> str:
         body = block_text(self.body)
         names = names_in(body)
         helpers = "".join(f"{text}\n" for name, text in HELPERS.items() if name in names)
-        return f"{helpers}kernel fuzzed({', '.join(p.declaration for p in self.parameters())}):\n{body}"
+        decorator = f"@schedule({self.schedule})\n" if self.schedule else ""
+        return f"{helpers}{decorator}kernel fuzzed({', '.join(p.declaration for p in self.parameters())}):\n{body}"
 
 
 def constant(element: str, shape: Shape, value: int, wild: bool = False) -> Expr:

@@ -50,12 +50,6 @@ def defines_what_it_uses(body: Block) -> bool:
     return all(name in defined for name in names_in(text) if re.fullmatch(r"[vjr]\d+", name))
 
 
-def smaller_options(options: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    for i, word in enumerate(options):
-        if word.startswith("-"):
-            yield options[:i] + options[i + (2 if word in ("--warps", "--stages") else 1):]
-
-
 def shrink(program: Program, fails: Callable[[Program], bool], attempts: int) -> Program:
     """Calls `fails` at most `attempts` times."""
 
@@ -64,7 +58,8 @@ def shrink(program: Program, fails: Callable[[Program], bool], attempts: int) ->
         return lambda p: (replace(p, body=(p.body[0], *rest)) for rest in smaller_blocks(p.body[1:], in_expressions))
 
     def with_fewer_options(p: Program) -> Iterator[Program]:
-        return (replace(p, options=options) for options in smaller_options(p.options))
+        yield from (replace(p, options=p.options[:i] + p.options[i + 1:]) for i in range(len(p.options)))
+        yield replace(p, schedule="")
 
     tried = {(program.source(), program.options)}
     before = None
