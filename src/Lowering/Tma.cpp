@@ -28,12 +28,6 @@ Values coordinatesOf(Emitter &e, mlir::ValueRange offsets) {
   });
 }
 
-Values moved(Emitter &e, Values coordinates, Value *across, Value *down) {
-  coordinates.front() = e.plus(coordinates.front(), across);
-  coordinates.back() = e.plus(coordinates.back(), down);
-  return coordinates;
-}
-
 void lower(Emitter &e, gpu::FillOp op) {
   Panels panels = op.getBuffer().getType().getPanels();
   Shape box = op.getMap().getDefiningOp<gpu::TensorMapOp>().getBox();
@@ -45,7 +39,9 @@ void lower(Emitter &e, gpu::FillOp op) {
     Values arguments{
         e.plus(slot[0], panel * panels.panelBytes() + piece * boxRows * panels.rowBytes), slot[1],
         e.scalar(op.getMap())};
-    append_range(arguments, moved(e, start, e.i32(panel * box.front()), e.i32(piece * box.back())));
+    append_range(arguments, start);
+    arguments[3] = e.plus(arguments[3], panel * box.front());
+    arguments.back() = e.plus(arguments.back(), piece * box.back());
     e.ptx("cp.async.bulk.tensor." + Twine(box.size()) +
               "d.shared::cluster.global.mbarrier::complete_tx::bytes" + multicast + " [$0], [$2, " +
               operandList(3, box.size()) + "], [$1]" + ranks + ";",
@@ -78,7 +74,7 @@ void lower(Emitter &e, gpu::TmaStoreOp op) {
   Shape shape = tile::shapeOf(op.getValue()),
         box = op.getMap().getDefiningOp<gpu::TensorMapOp>().getBox();
   Panels panels =
-      Panels::fit({box.back(), box.front()}, tile::byteWidthOf(op.getValue().getType()), 1);
+      Panels::fit({fragmentRows, box.front()}, tile::byteWidthOf(op.getValue().getType()), 1);
   Values elements = e.get(op.getValue()), start = coordinatesOf(e, op.getOffsets()),
          origin = warpOrigin(e, layout);
   Value *staging = e.plus(e.sharedAddress(op), e.times(e.uniformWarp(), gpu::stagingBytesPerWarp));
@@ -91,7 +87,7 @@ void lower(Emitter &e, gpu::TmaStoreOp op) {
   int64_t sent = 0;
   for (int64_t number = 0; number < layout.registers(); ++number) {
     Coordinates corner = layout.ofRegister(number);
-    if (corner[0] % box.back() || corner[1] % box.front())
+    if (corner[0] % fragmentRows || corner[1] % box.front())
       continue;
     if (sent != 1)
       e.ptx("@$0 cp.async.bulk.wait_group.read " + Twine(sent ? 1 : 0) + ";\n\tbar.warp.sync -1;",
@@ -107,7 +103,11 @@ void lower(Emitter &e, gpu::TmaStoreOp op) {
       if (layout.extent(axis) != shape[axis])
         active = e.both(active, e.CreateICmpULT(at, e.i32(shape[axis])));
     Values arguments{active, leader, buffer, e.scalar(op.getMap())};
-    append_range(arguments, moved(e, start, column, row));
+    arguments.push_back(e.plus(start[0], column));
+    for (auto [first, side] : drop_begin(zip(start, op.getSides()))) {
+      arguments.push_back(e.plus(first, e.CreateURem(row, e.i32(side))));
+      row = e.CreateUDiv(row, e.i32(side));
+    }
     e.ptx("@$0 cp.async.bulk.tensor." + Twine(box.size()) +
               "d.global.shared::cta.bulk_group [$3, " + operandList(4, box.size()) +
               "], [$2];\n\t@$1 cp.async.bulk.commit_group;",

@@ -31,6 +31,8 @@ Layout wgmmaLayout(const WgmmaSplit &split, int64_t warps);
 /// The layout of a 16-bit left operand in registers, of `depth` columns.
 Layout wgmmaOperandLayout(const WgmmaSplit &split, int64_t depth, int64_t warps);
 
+inline constexpr int64_t fragmentRows = 16;
+
 /// Whether each warp holds whole 16 x 8 fragments of a matrix, as tensor cores leave them, which
 /// is also what `stmatrix` takes.
 bool holdsFragments(const Layout &layout);

@@ -26,7 +26,7 @@ Bounds boundsOf(Op op, Ranges &ranges) {
   Bounds bounds{Coordinates(op.getAxes()), 0, true};
   for (auto [axis, offset] : llvm::enumerate(op.getOffsets())) {
     bounds.inside |= int64_t(ranges.isInside(op, axis)) << axis;
-    bounds.nonnegative &= ranges.of(offset).first >= 0;
+    bounds.nonnegative &= ranges.isNeverNegative(ranges.formOf(offset));
   }
   return bounds;
 }

@@ -175,7 +175,8 @@ private:
 struct DelayLastDot : impl::DelayLastDotBase<DelayLastDot> {
   void runOnOperation() override {
     getOperation().walk([](scf::ForOp loop) {
-      if (std::optional<Parts> parts = split(loop))
+      // A loop that runs only at the edge of a mask is too short to gain.
+      if (std::optional<Parts> parts = loop->hasAttr("tile.edge") ? std::nullopt : split(loop))
         Rotator(loop, *parts).run();
     });
   }

@@ -99,7 +99,7 @@ bool hasRoomToOverlap(tile::KernelOp kernel, ArrayRef<ChannelOp> channels) {
   int64_t bytes = std::max<int64_t>(warpsOf(kernel), 9) * stagingBytesPerWarp;
   kernel.walk([&](ToSharedOp staged) { bytes += staged.getType().getPanels().bytes(); });
   for (ChannelOp channel : channels)
-    bytes += std::min<int64_t>(channel.getSlots(), 2) * channel.slotBytes();
+    bytes += (channel.getSlots() > 2 ? 2 : 1) * channel.slotBytes();
   return bytes <= tile::targetOf(kernel).sharedBytesPerBlock;
 }
 

@@ -30,13 +30,23 @@ struct Schedule {
 
 /// Two small blocks on one SM hide each other's epilogue.
 int64_t chooseResident(tile::KernelOp kernel, ArrayRef<TmaLoadOp> loads) {
+  // Different loops reuse the same registers, and loads of one type the same slots.
+  DenseMap<Block *, int64_t> inBlock;
+  DenseMap<std::pair<Block *, Type>, int64_t> copies;
+  DenseMap<Type, int64_t> slots;
   int64_t accumulators = 0, bytes = 0;
   kernel.walk([&](WgmmaOp dot) {
-    accumulators += dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2;
+    accumulators =
+        std::max(accumulators, inBlock[dot->getBlock()] +=
+                               dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2);
   });
-  for (TmaLoadOp load : loads)
-    bytes +=
-        load.getType().getPanels().bytes() * (isInLoop(load) ? kernel.getStages().value_or(3) : 1);
+  for (TmaLoadOp load : loads) {
+    int64_t &most = slots[load.getType()];
+    most = std::max(most, copies[{load->getBlock(), load.getType()}] +=
+                          isInLoop(load) ? kernel.getStages().value_or(2) : 1);
+  }
+  for (auto [type, count] : slots)
+    bytes += count * cast<SharedType>(type).getPanels().bytes();
   return warpsOf(kernel) <= warpsPerGroup && accumulators <= 128 &&
                  bytes <= tile::targetOf(kernel).sharedBytesPerSm * 2 / 5
              ? 2
@@ -56,6 +66,19 @@ bool splitCopiesEvenly(TmaLoadOp load) {
   return true;
 }
 
+/// 1 if `value` grows with the program's place along x, -1 if it shrinks, and 0 if that is unknown.
+int trendOf(Value value, int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (auto id = dyn_cast_or_null<tile::ProgramIdOp>(op))
+    return id.getAxis() == 0;
+  if (depth > 8 ||
+      !isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MinSIOp, arith::MaxSIOp,
+                       arith::ShRSIOp, arith::ShRUIOp, tile::FloorDivOp>(op))
+    return 0;
+  int left = trendOf(op->getOperand(0), depth + 1), right = trendOf(op->getOperand(1), depth + 1);
+  return std::clamp(isa<arith::SubIOp>(op) ? left - right : left + right, -1, 1);
+}
+
 Schedule chooseSchedule(tile::KernelOp kernel) {
   Schedule schedule;
   SmallVector<TmaLoadOp> loads;
@@ -73,13 +96,12 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
 
   bool alongXOnly = false, alongYOnly = false;
   for (TmaLoadOp load : llvm::make_filter_range(loads, isInLoop)) {
-    ProducerSlice place, limit;
+    ProducerSlice place;
     place.add(load.getResult());
     alongXOnly |= place.usesProgramId(0) && !place.usesProgramId(1);
     alongYOnly |= place.usesProgramId(1) && !place.usesProgramId(0);
     if (auto loop = load->getParentOfType<scf::ForOp>())
-      limit.add(loop.getUpperBound());
-    schedule.reversed |= limit.usesProgramId(0) && limit.reads().empty();
+      schedule.reversed |= trendOf(loop.getUpperBound()) > 0 && trendOf(loop.getLowerBound()) == 0;
     if (!control.usesProgramId(0) && !place.usesProgramId(0) &&
         kernel.getCluster().value_or(2) == 2 && tile::targetOf(kernel).hasClusters() &&
         splitCopiesEvenly(load))

@@ -80,10 +80,36 @@ void rewrite(ToSharedOp staged, tile::LoadOp load) {
   Value buffer = TmaLoadOp::create(builder, load.getLoc(), staged.getType(), map, offsets, Value());
   staged.replaceAllUsesWith(buffer);
   staged.erase();
-  if (!load.use_empty())
+  // The tile's other readers get it as late as they can, which keeps it out of the registers.
+  Operation *first = nullptr;
+  for (Operation *user : load->getUsers())
+    if (Operation *beside = load->getBlock()->findAncestorOpInBlock(*user);
+        !first || beside->isBeforeInBlock(first))
+      first = beside;
+  builder.setInsertionPoint(first ? first : load);
+  if (first)
     load.replaceAllUsesWith(
         FromSharedOp::create(builder, load.getLoc(), load.getType(), buffer).getResult());
   load.erase();
+}
+
+/// The other loads of a loop with a dot, such as quantized weights or a bias, would stall it too.
+/// Each is offered a buffer, which it keeps only if it is chosen.
+SmallVector<ToSharedOp> offerBuffers(tile::KernelOp kernel) {
+  SmallVector<ToSharedOp> offered;
+  kernel.walk([&](tile::LoadOp load) {
+    Shape shape = tile::shapeOf(load);
+    int64_t inner = accessOf(load).getAxis(), bytes = tile::byteWidthOf(load.getType());
+    if (shape.empty() || shape[inner] * bytes % 32 || !isInLoop(load) ||
+        load->getBlock()->getOps<WgmmaOp>().empty() ||
+        llvm::any_of(load->getUsers(), llvm::IsaPred<ToSharedOp>))
+      return;
+    OpBuilder builder(load->getNextNode());
+    auto type =
+        SharedType::get(Panels::fit(shape, bytes, inner), getElementTypeOrSelf(load.getType()));
+    offered.push_back(ToSharedOp::create(builder, load.getLoc(), type, load, false));
+  });
+  return offered;
 }
 
 struct UseTmaLoads : impl::UseTmaLoadsBase<UseTmaLoads> {
@@ -101,6 +127,8 @@ struct UseTmaLoads : impl::UseTmaLoadsBase<UseTmaLoads> {
     SmallVector<ToSharedOp> candidates;
     kernel.walk([&](ToSharedOp staged) { candidates.push_back(staged); });
     std::stable_partition(candidates.begin(), candidates.end(), isInLoop);
+    SmallVector<ToSharedOp> offered = offerBuffers(kernel);
+    llvm::append_range(candidates, offered);
     int64_t room = tile::targetOf(kernel).sharedBytesPerBlock * 2 / 3;
     DenseMap<Type, Lifetime> latest;
     Timeline timeline(kernel);
@@ -120,6 +148,10 @@ struct UseTmaLoads : impl::UseTmaLoadsBase<UseTmaLoads> {
       latest[staged.getType()] = life;
       chosen[load] = staged;
     }
+
+    for (ToSharedOp staged : offered)
+      if (!chosen.contains(staged.getSource().getDefiningOp<tile::LoadOp>()))
+        staged.erase();
 
     llvm::SetVector<BlockArgument> scalarInputs;
     for (auto [load, staged] : chosen) {

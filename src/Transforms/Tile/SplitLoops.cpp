@@ -97,6 +97,9 @@ static SmallVector<Mask> masksOf(scf::ForOp loop, Ranges &ranges) {
 
 namespace {
 
+/// The name by which GPU passes know a loop of a few iterations.
+static constexpr StringLiteral edgeAttrName = "tile.edge";
+
 /// Cuts a loop's iterations into up to three consecutive loops, of which the middle one has no
 /// masks.
 class LoopCutter {
@@ -115,10 +118,11 @@ public:
         from = tighten<arith::MaxSIOp>(from, make<arith::SubIOp>(number(0), quotient));
     }
     if (from)
-      peelBelow(from, {});
-    if (until)
-      return peelBelow(until, masks);
-    dropMasks(masks, IRMapping());
+      peelBelow(from, {})->setAttr(edgeAttrName, builder.getUnitAttr());
+    if (!until)
+      return dropMasks(masks, IRMapping());
+    peelBelow(until, masks);
+    loop->setAttr(edgeAttrName, builder.getUnitAttr());
   }
 
 private:
@@ -148,7 +152,7 @@ private:
   }
 
   /// Moves the iterations below `limit` into a new loop, without `masks`.
-  void peelBelow(Value limit, ArrayRef<Mask> masks) {
+  scf::ForOp peelBelow(Value limit, ArrayRef<Mask> masks) {
     Value first = loop.getLowerBound(), step = loop.getStep();
     Value end = make<arith::MinSIOp>(limit, loop.getUpperBound());
     IRMapping copies;
@@ -162,6 +166,7 @@ private:
     Value count = make<FloorDivOp>(make<arith::AddIOp>(length, number(*integerOf(step) - 1)), step);
     loop.setLowerBound(make<arith::AddIOp>(first, make<arith::MulIOp>(count, step)));
     loop.getInitArgsMutable().assign(copy.getResults());
+    return copy;
   }
 
   OpBuilder builder;

@@ -15,11 +15,15 @@ def TileGpu_TmaLoadOp : TileGpu_Op<"tma_load", [MemoryEffects<[MemRead]>, AttrSi
 def TileGpu_TmaStoreOp : TileGpu_Op<"tma_store"> {
   let summary = "stores tensor-core fragments by TMA";
   let description = [{
-    Each warp stages its own 16 rows, a panel at a time, so no warp waits for another. With
-    `ordered`, the block's earlier TMA stores are finished first.
+    Each warp stages its own 16 rows, a panel at a time, so no warp waits for another. `sides`
+    is the slice's size on each of the map's axes: the matrix's rows run through all but the first.
+    With `ordered`, the block's earlier TMA stores are finished first.
   }];
-  let arguments = (ins TileGpu_MapType:$map, Variadic<I64>:$offsets, Tile_Tile:$value, UnitAttr:$ordered);
-  let assemblyFormat = "(`ordered` $ordered^)? $map `[` $offsets `]` `,` $value attr-dict `:` type($value)";
+  let arguments = (ins TileGpu_MapType:$map, Variadic<I64>:$offsets, Tile_Tile:$value,
+                       DenseI64ArrayAttr:$sides, UnitAttr:$ordered);
+  let assemblyFormat = [{
+    (`ordered` $ordered^)? $map `[` $offsets `]` `sides` $sides `,` $value attr-dict `:` type($value)
+  }];
 }
 
 def TileGpu_TmaDrainOp : TileGpu_Op<"tma_drain"> {

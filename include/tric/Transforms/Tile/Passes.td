@@ -75,7 +75,8 @@ def SplitLoops : KernelPass<"tile-split-loops"> {
   let summary = "gives the iterations in which a mask lets everything through a loop of their own";
   let description = [{
     It applies to loops with a `tile.dot`, and masks that compare linear functions of the counter.
-    General variants are left alone, to keep them quick to compile.
+    The loops that keep their masks are marked `tile.edge`. General variants are left alone, to keep
+    them quick to compile.
   }];
 }
 
