@@ -37,12 +37,14 @@ void addGpuPasses(mlir::PassManager &pm, bool optimize) {
   if (optimize)
     kernel.addPass(createAnnotateAccesses());
   kernel.addPass(createStageOperands());
-  kernel.addPass(createUseTmaLoads());
+  kernel.addPass(createPipelineLoads());
   kernel.addPass(createMapGrid());
   kernel.addPass(createComputeOnHost());
   if (optimize)
     kernel.addPass(createDelayLastDot());
   kernel.addPass(createFormChannels());
+  // What only the producer needs is now dead in the consumer.
+  kernel.addPass(mlir::createCSEPass());
   kernel.addPass(createAssignLayouts());
   kernel.addPass(createUseTmaStores());
   // A conversion is a use of an accumulator too, so waits are placed only now.

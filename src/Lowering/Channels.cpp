@@ -7,6 +7,7 @@
 #include "Families.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -71,10 +72,12 @@ void lower(Emitter &e, gpu::ChannelOp op) {
     variables.push_back(e.variable(e.i32(0)));
   e.set(op, variables);
 
+  // The leader announces TMA's bytes, and each thread reports each of its copies.
+  int64_t writers = 1 + op.getCopies() * warpsPerGroup * warpSize;
   Value *readers = e.times(op.getCluster() ? e.scalar(op.getCluster()) : e.i32(1),
                            e.warps * warpSize / ring.threadsPerArrival());
   e.ifThen(e.CreateICmpULT(e.thread, e.i32(op.getSlots())), [&] {
-    e.ptx("mbarrier.init.shared::cta.b64 [$0], 1;", {ring.fullBarrier(e.thread)});
+    e.ptx("mbarrier.init.shared::cta.b64 [$0], $1;", {ring.fullBarrier(e.thread), e.i32(writers)});
     e.ptx("mbarrier.init.shared::cta.b64 [$0], $1;", {ring.emptyBarrier(e.thread), readers});
   });
 }
@@ -85,12 +88,14 @@ void lower(Emitter &e, gpu::AcquireOp op) {
   // The producer waits on the opposite parity, so its first lap finds every slot free.
   waitFor(e, ring.emptyBarrier(slot), e.CreateXor(lap, 1));
   int64_t bytes = 0;
-  for (mlir::Type type : op.getResultTypes()) {
-    auto buffer = cast<gpu::SharedType>(type);
-    bytes += numElements(buffer.getShape()) * tile::byteWidthOf(buffer.getElementType());
-  }
-  e.ptx("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], " + Twine(bytes) + ";",
-        {ring.fullBarrier(slot)});
+  for (mlir::Operation *user : op->getUsers())
+    if (auto fill = dyn_cast<gpu::FillOp>(user))
+      bytes += numElements(fill.getBuffer().getType().getShape()) *
+               fill.getBuffer().getType().getPanels().elementBytes;
+  e.ifThen(e.isLeader(), [&] {
+    e.ptx("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], " + Twine(bytes) + ";",
+          {ring.fullBarrier(slot)});
+  });
   ring.advance(op.getBuffers(), slot, lap);
 }
 
@@ -98,6 +103,8 @@ void lower(Emitter &e, gpu::TakeOp op) {
   Ring ring(e, op.getChannel());
   Value *slot = ring.read(Slot), *lap = ring.read(Lap);
   waitFor(e, ring.fullBarrier(slot), lap);
+  if (ring.op.getCopies())
+    e.ptx("fence.proxy.async.shared::cta;");
   ring.advance(op.getBuffers(), slot, lap);
   ring.write(Held, e.plus(ring.read(Held), 1));
 }
@@ -126,6 +133,24 @@ void lower(Emitter &e, gpu::ReleaseOp op) {
   ring.write(Held, e.CreateSub(held, e.CreateZExt(due, e.getInt32Ty())));
 }
 
+void emitProducer(Emitter &e, mlir::Block &block) {
+  int64_t first = e.warps;
+  SaveAndRestore role(e.inProducer, true);
+  if (!gpu::hasCopies(e.kernel)) {
+    SaveAndRestore warps(e.warps, int64_t(1));
+    return e.ifThen(e.CreateICmpEQ(e.uniformWarp(), e.i32(first)), [&] {
+      Value *elected =
+          e.ptx("elect.sync _|$0, -1;", {e.getInt1Ty()}, {}, Effects::Convergent).front();
+      e.ifThen(elected, [&] { e.emitBlock(block); });
+    });
+  }
+  SaveAndRestore warps(e.warps, int64_t(warpsPerGroup));
+  SaveAndRestore thread(e.thread, e.CreateAnd(e.thread, warpsPerGroup * warpSize - 1));
+  SaveAndRestore warp(e.warp, e.CreateAnd(e.warp, warpsPerGroup - 1));
+  e.emitBlock(block);
+  e.ptx("cp.async.wait_all;");
+}
+
 void lower(Emitter &e, gpu::RolesOp op) {
   Value *paired = e.getFalse();
   for (gpu::ChannelOp channel : op->getBlock()->getOps<gpu::ChannelOp>())
@@ -148,11 +173,7 @@ void lower(Emitter &e, gpu::RolesOp op) {
   if (op.getProducerRegisters())
     e.ptx("setmaxnreg.dec.sync.aligned.u32 " + Twine(op.getProducerRegisters()) + ";", {},
           Effects::Convergent);
-  e.ifThen(e.CreateICmpEQ(e.uniformWarp(), e.i32(e.warps)), [&] {
-    Value *elected =
-        e.ptx("elect.sync _|$0, -1;", {e.getInt1Ty()}, {}, Effects::Convergent).front();
-    e.ifThen(elected, [&] { e.emitBlock(op.getProducer().front()); });
-  });
+  emitProducer(e, op.getProducer().front());
   e.CreateBr(done);
 
   e.SetInsertPoint(consumer);

@@ -34,9 +34,10 @@ public:
 
   tile::KernelOp kernel;
   llvm::Function *function;
-  /// The number of computing warps, which come first in the block.
+  /// The number of warps in this role. The computing ones come first in the block.
   int64_t warps;
-  /// This thread's numbers, as `i32`.
+  bool inProducer = false;
+  /// This thread's numbers within its role, as `i32`.
   llvm::Value *thread, *lane, *warp;
 
   // Values.
@@ -97,7 +98,7 @@ public:
   void ptx(const llvm::Twine &text, ValueList arguments = {}, Effects effects = Effects::Memory) {
     ptx(text, {}, arguments, effects);
   }
-  /// Waits for all the computing threads.
+  /// Waits for all the threads of this role.
   void barrier();
   /// Another lane's `value`, of any type. All 32 lanes must take part.
   llvm::Value *shuffle(Shuffle mode, llvm::Value *value, llvm::Value *operand);
@@ -115,6 +116,9 @@ public:
   /// a word's worth gives one narrower integer.
   Values pack(ValueList elements);
   Values unpack(ValueList words, llvm::Type *element);
+
+  /// Whether this is the one thread of a producer that speaks to TMA.
+  llvm::Value *isLeader() { return warps == 1 ? getTrue() : CreateIsNull(thread); }
 
   /// Called before each operation, to give the instructions its source line.
   std::function<void(mlir::Location)> locate;

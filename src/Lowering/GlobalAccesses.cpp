@@ -1,6 +1,7 @@
 // Loads and stores of global memory by the computing threads, as wide as the layout allows.
 
 #include "Families.h"
+#include "SharedBuffers.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -151,11 +152,35 @@ void lower(Emitter &e, tile::ScatterOp op) {
   emitStores(e, vectorsOfPointers(e, op), op.getValue());
 }
 
+// The copy makes its source's access, so that access is lowered to nothing.
+void lower(Emitter &e, gpu::CopyOp op) {
+  mlir::Value tile = op.getSource();
+  auto load = tile.getDefiningOp<tile::LoadOp>();
+  Layout layout = gpu::layoutOf(tile);
+  PanelCursor cursor(e, op.getBuffer(), e.threadCoordinates(layout));
+  Values inside = e.insideMask(layout, tile::shapeOf(tile));
+  Value *owner = e.isOwner(layout);
+  for (const Vector &vector : load ? vectorsOfSlice(e, load, tile)
+                                   : vectorsOfPointers(e, tile.getDefiningOp<tile::GatherOp>())) {
+    // What is not read is filled with zeros. Only whole 16 bytes can pass by the first cache.
+    int64_t bytes = int64_t(vector.registers.size()) * tile::byteWidthOf(tile.getType());
+    e.ptx("@$0 cp.async." + Twine(bytes == 16 ? "cg" : "ca") + ".shared.global [$1], [$2], " +
+              Twine(bytes) + ", $3;",
+          {e.both(owner, inside[vector.registers[0]]),
+           cursor.addressOf(layout.ofRegister(vector.registers[0])), vector.pointer,
+           e.CreateSelect(vector.active, e.i32(bytes), e.i32(0))});
+  }
+  e.ptx("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [$0];", {e.get(op.getBuffer())[1]});
+}
+
 } // namespace
 
 bool lowerGlobalAccess(Emitter &e, mlir::Operation *op) {
+  if (!op->use_empty() && all_of(op->getUsers(), IsaPred<gpu::CopyOp>) &&
+      isa<tile::LoadOp, tile::GatherOp>(op))
+    return true;
   return TypeSwitch<mlir::Operation *, bool>(op)
-      .Case<tile::LoadOp, tile::GatherOp, tile::StoreOp, tile::ScatterOp>(
+      .Case<tile::LoadOp, tile::GatherOp, tile::StoreOp, tile::ScatterOp, gpu::CopyOp>(
           [&](auto typed) { return lower(e, typed), true; })
       .Default(false);
 }

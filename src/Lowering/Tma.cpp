@@ -54,11 +54,11 @@ void lower(Emitter &e, gpu::FillOp op) {
         op.getBuffer().getDefiningOp<gpu::AcquireOp>().getChannel().getDefiningOp<gpu::ChannelOp>();
     paired = e.CreateICmpUGT(e.scalar(channel.getCluster()), e.i32(1));
   }
-  e.ifThen(e.CreateNot(paired), [&] {
+  e.ifThen(e.both(e.isLeader(), e.CreateNot(paired)), [&] {
     for (int64_t number = 0; number < copies; ++number)
       copy(number, "", "");
   });
-  e.ifThen(paired, [&] {
+  e.ifThen(e.both(e.isLeader(), paired), [&] {
     Value *rank = e.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_cluster_ctarank, {});
     for (int64_t own = 0; own < 2; ++own)
       e.ifThen(e.CreateICmpEQ(rank, e.i32(own)), [&] {

@@ -6,10 +6,31 @@ using namespace mlir;
 
 namespace tric::gpu {
 
+bool isInProducer(Region *region) {
+  for (; region; region = region->getParentRegion())
+    if (isa<RolesOp>(region->getParentOp()))
+      return region->getRegionNumber() == 0;
+  return false;
+}
+
+static int64_t warpsIn(Region *region) {
+  return isInProducer(region)
+             ? warpsPerGroup
+             : region->getParentOfType<tile::KernelOp>().getWarps().value_or(warpsPerGroup);
+}
+
 int64_t warpsOf(Operation *op) {
-  auto kernel =
-      isa<tile::KernelOp>(op) ? cast<tile::KernelOp>(op) : op->getParentOfType<tile::KernelOp>();
-  return kernel.getWarps().value_or(warpsPerGroup);
+  return warpsIn(isa<tile::KernelOp>(op) ? &op->getRegion(0) : op->getParentRegion());
+}
+
+int64_t warpsOf(Value value) { return warpsIn(value.getParentRegion()); }
+
+bool hasCopies(tile::KernelOp kernel) {
+  return kernel
+      .walk([](Operation *op) {
+        return isa<AsyncLoadOp, CopyOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 LaunchOp launchOf(tile::KernelOp kernel) {
@@ -23,7 +44,7 @@ int64_t registersPerThread(int64_t threads) {
 }
 
 int64_t consumerRegisters(LaunchOp launch) {
-  constexpr int64_t leastForProducer = 32;
+  int64_t leastForProducer = hasCopies(launch->getParentOfType<tile::KernelOp>()) ? 56 : 32;
   int64_t warps = warpsOf(launch), groups = warps / warpsPerGroup;
   if (warps <= warpsPerGroup)
     return registersPerThread((warps + 1) * warpSize * std::max<int64_t>(launch.getResident(), 1));
@@ -35,7 +56,7 @@ int64_t consumerRegisters(LaunchOp launch) {
 Layout layoutOf(Value value) {
   if (auto type = dyn_cast<RankedTensorType>(value.getType()))
     return cast<LayoutAttr>(type.getEncoding()).getLayout();
-  return scalarLayout(warpsOf(value.getParentBlock()->getParentOp()));
+  return scalarLayout(warpsOf(value));
 }
 
 RankedTensorType withLayout(Type tile, const Layout &layout) {
@@ -140,6 +161,14 @@ static LogicalResult verifySlot(Operation *op) {
 LogicalResult AcquireOp::verify() { return verifySlot(*this); }
 
 LogicalResult TakeOp::verify() { return verifySlot(*this); }
+
+LogicalResult CopyOp::verify() {
+  if (!getBuffer().getDefiningOp<AcquireOp>())
+    return emitOpError("needs a buffer of an acquired slot");
+  if (!isa_and_nonnull<tile::LoadOp, tile::GatherOp>(getSource().getDefiningOp()))
+    return emitOpError("needs the result of a load or a gather");
+  return verifyHolds(*this, getBuffer().getType(), getSource().getType());
+}
 
 LogicalResult FillOp::verify() {
   auto map = getMap().getDefiningOp<TensorMapOp>();

@@ -36,7 +36,8 @@ SmallVector<Buffer> findBuffers(tile::KernelOp kernel) {
       buffers.push_back(
           {op, warpsOf(op) * stagingBytesPerWarp, panelAlignment, timeline.spanOf(kernel)});
     else if (int64_t bytes = scratchBytes(op))
-      buffers.push_back({op, bytes, 16, timeline.spanOf(op)});
+      buffers.push_back(
+          {op, bytes, 16, timeline.spanOf(isInProducer(op->getParentRegion()) ? kernel : op)});
   });
   return buffers;
 }

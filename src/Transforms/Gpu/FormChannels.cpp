@@ -17,22 +17,23 @@ namespace {
 constexpr int64_t mostStages = 8;
 
 /// Loads that arrive together, in one slot.
-using Site = SmallVector<TmaLoadOp, 2>;
+using Site = SmallVector<Operation *, 2>;
 
 struct Channel {
   SmallVector<Type> payload;
   Value cluster;
+  int64_t copies = 0;
   SmallVector<Site> sites;
   SmallVector<Lifetime> lifetimes;
 };
 
 /// The consumers wait for a load where it stands, so it moves down to its first reader. It passes
 /// no store, which might overwrite it when working in place.
-void sink(TmaLoadOp load) {
-  SmallVector<Operation *> moving{load}, readers = readersOf(load);
+void sink(Operation *load) {
+  SmallVector<Operation *> moving{load}, readers = readersOf(load->getResult(0));
   Operation *stop = load->getNextNode();
   for (; stop->getNextNode() && !mayWriteGlobal(stop); stop = stop->getNextNode()) {
-    if (auto view = dyn_cast<ViewOp>(stop); view && bufferOf(view) == load)
+    if (auto view = dyn_cast<ViewOp>(stop); view && bufferOf(view) == load->getResult(0))
       moving.push_back(view);
     if (llvm::any_of(readers, [&](Operation *reader) { return stop->isAncestor(reader); }))
       break;
@@ -42,9 +43,9 @@ void sink(TmaLoadOp load) {
 }
 
 /// Neighbouring loads that also end together share a slot, and so its barriers.
-SmallVector<Site> findSites(ArrayRef<TmaLoadOp> loads) {
+SmallVector<Site> findSites(ArrayRef<Operation *> loads) {
   SmallVector<Site> sites;
-  for (TmaLoadOp load : loads) {
+  for (Operation *load : loads) {
     Operation *previous = load->getPrevNode();
     while (isa_and_nonnull<ViewOp>(previous))
       previous = previous->getPrevNode();
@@ -62,14 +63,16 @@ SmallVector<Channel, 2> assignChannels(tile::KernelOp kernel, ArrayRef<Site> sit
   SmallVector<Channel, 2> channels;
   for (const Site &site : sites) {
     Channel wanted;
-    for (TmaLoadOp load : site) {
-      wanted.payload.push_back(load.getType());
-      wanted.cluster = load.getCluster() ? load.getCluster() : wanted.cluster;
+    for (Operation *load : site) {
+      wanted.payload.push_back(load->getResult(0).getType());
+      wanted.copies += isa<AsyncLoadOp>(load);
+      if (auto tma = dyn_cast<TmaLoadOp>(load); tma && tma.getCluster())
+        wanted.cluster = tma.getCluster();
     }
     Lifetime life = timeline.lifetimeOf(site.front());
     auto *found = llvm::find_if(channels, [&](const Channel &channel) {
       return channel.payload == wanted.payload && channel.cluster == wanted.cluster &&
-             !channel.lifetimes.back().overlaps(life);
+             channel.copies == wanted.copies && !channel.lifetimes.back().overlaps(life);
     });
     Channel &channel = found == channels.end() ? channels.emplace_back(wanted) : *found;
     channel.sites.push_back(site);
@@ -108,7 +111,10 @@ bool hasRoomToOverlap(tile::KernelOp kernel, ArrayRef<ChannelOp> channels) {
 RolesOp makeRoles(LaunchOp launch) {
   int64_t warps = warpsOf(launch);
   bool trades = warps > warpsPerGroup;
-  launch.setThreads((warps + (trades ? warpsPerGroup : 1)) * warpSize);
+  launch.setThreads(
+      (warps +
+       (trades || hasCopies(launch->getParentOfType<tile::KernelOp>()) ? warpsPerGroup : 1)) *
+      warpSize);
   int64_t consumer = trades ? consumerRegisters(launch) : 0;
   int64_t producer = trades
                          ? registersPerThread(launch.getThreads()) * (warps / warpsPerGroup + 1) -
@@ -129,21 +135,16 @@ RolesOp makeRoles(LaunchOp launch) {
 struct FormChannels : impl::FormChannelsBase<FormChannels> {
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
-    auto findLoads = [&] {
-      SmallVector<TmaLoadOp> loads;
-      kernel.walk([&](TmaLoadOp load) { loads.push_back(load); });
-      return loads;
-    };
-    llvm::for_each(findLoads(), sink);
-    SmallVector<TmaLoadOp> loads = findLoads();
+    llvm::for_each(pipelinedLoadsOf(kernel), sink);
+    SmallVector<Operation *> loads = pipelinedLoadsOf(kernel);
     if (loads.empty())
       return;
     SmallVector<Channel, 2> channels = assignChannels(kernel, findSites(loads));
 
     RolesOp roles = makeRoles(launchOf(kernel));
     ProducerSlice slice;
-    for (TmaLoadOp load : loads)
-      slice.add(load.getResult());
+    for (Operation *load : loads)
+      slice.add(load);
     IRMapping mapping;
     OpBuilder builder = OpBuilder::atBlockBegin(&roles.getProducer().front());
     slice.clone(roles.getConsumer().front(), builder, mapping);
@@ -152,12 +153,12 @@ struct FormChannels : impl::FormChannelsBase<FormChannels> {
     for (const Channel &channel : channels) {
       bool plainReads = false;
       for (const Site &site : channel.sites)
-        for (TmaLoadOp load : site)
-          plainReads |= !llvm::all_of(readersOf(load), llvm::IsaPred<WgmmaOp>);
+        for (Operation *load : site)
+          plainReads |= !llvm::all_of(readersOf(load->getResult(0)), llvm::IsaPred<WgmmaOp>);
       builder.setInsertionPoint(roles);
       ops.push_back(ChannelOp::create(builder, channel.sites.front().front()->getLoc(),
                                       builder.getTypeArrayAttr(channel.payload),
-                                      slotsWanted(kernel, channel), 1, plainReads,
+                                      slotsWanted(kernel, channel), 1, channel.copies, plainReads,
                                       channel.cluster));
       for (const Site &site : channel.sites)
         connect(ops.back(), channel.payload, site, mapping);
@@ -173,14 +174,17 @@ struct FormChannels : impl::FormChannelsBase<FormChannels> {
     auto take = TakeOp::create(consumer, loc, payload, channel);
     OpBuilder producer(mapping.lookup(site.front()->getResult(0)).getDefiningOp());
     auto acquire = AcquireOp::create(producer, loc, payload, channel);
-    for (auto [index, original] : llvm::enumerate(site)) {
-      TmaLoadOp load = original, copy = mapping.lookup(load.getResult()).getDefiningOp<TmaLoadOp>();
-      producer.setInsertionPoint(copy);
-      FillOp::create(producer, copy.getLoc(), acquire.getResult(index), copy.getMap(),
-                     copy.getOffsets(), bool(copy.getCluster()));
-      copy.erase();
-      load.replaceAllUsesWith(take.getResult(index));
-      load.erase();
+    for (auto [index, load] : llvm::enumerate(site)) {
+      Operation *clone = mapping.lookup(load->getResult(0)).getDefiningOp();
+      producer.setInsertionPoint(clone);
+      if (auto tma = dyn_cast<TmaLoadOp>(clone))
+        FillOp::create(producer, load->getLoc(), acquire.getResult(index), tma.getMap(),
+                       tma.getOffsets(), bool(tma.getCluster()));
+      else
+        CopyOp::create(producer, load->getLoc(), acquire.getResult(index), clone->getOperand(0));
+      clone->erase();
+      load->getResult(0).replaceAllUsesWith(take.getResult(index));
+      load->erase();
     }
   }
 };

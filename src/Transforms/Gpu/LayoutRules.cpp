@@ -10,8 +10,6 @@ namespace tric::gpu {
 
 static constexpr int64_t sectorBytes = 32;
 
-static int64_t warpsFor(Value value) { return warpsOf(value.getParentBlock()->getParentOp()); }
-
 Layout accumulatorLayout(Operation *dot) {
   if (auto mma = dyn_cast<MmaOp>(dot))
     return warpMmaLayout(mma.getType().getShape(), mma.getTensorCores(), warpsOf(dot));
@@ -28,7 +26,7 @@ Layout operandLayout(WgmmaOp dot) {
 Layout coalescedLayout(Value tile, int64_t axis, int64_t width, Shape reducedAxes) {
   // A narrower vector is better than idle threads.
   Shape shape = tile::shapeOf(tile);
-  int64_t warps = warpsFor(tile),
+  int64_t warps = warpsOf(tile),
           perThread = llvm::PowerOf2Ceil(llvm::divideCeil(numElements(shape), warps * warpSize));
   return blockedLayout(shape, axis, std::gcd(std::min(width, perThread), shape[axis]), warps,
                        reducedAxes);

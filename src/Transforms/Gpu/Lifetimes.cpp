@@ -29,6 +29,15 @@ Operation *lastReaderOf(Operation *op) {
   return last;
 }
 
+SmallVector<Operation *> pipelinedLoadsOf(Operation *root) {
+  SmallVector<Operation *> loads;
+  root->walk([&](Operation *op) {
+    if (isa<TmaLoadOp, AsyncLoadOp>(op))
+      loads.push_back(op);
+  });
+  return loads;
+}
+
 bool isInLoop(Operation *op) {
   auto loop = op->getParentOfType<LoopLikeOpInterface>();
   return loop && !loop->hasAttr(programsAttrName);

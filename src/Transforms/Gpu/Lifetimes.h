@@ -14,6 +14,9 @@ llvm::SmallVector<mlir::Operation *> readersOf(mlir::Value buffer);
 /// inside it. `op` itself if there is none.
 mlir::Operation *lastReaderOf(mlir::Operation *op);
 
+/// The `tilegpu.tma_load`s and `tilegpu.async_load`s inside `root`, in the order of the text.
+llvm::SmallVector<mlir::Operation *> pipelinedLoadsOf(mlir::Operation *root);
+
 /// Whether a loop of the source lies around `op`. A persistent block's loop over programs is none.
 bool isInLoop(mlir::Operation *op);
 

@@ -29,7 +29,7 @@ struct Schedule {
 };
 
 /// Two small blocks on one SM hide each other's epilogue.
-int64_t chooseResident(tile::KernelOp kernel, ArrayRef<TmaLoadOp> loads) {
+int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
   // Different loops reuse the same registers, and loads of one type the same slots.
   DenseMap<Block *, int64_t> inBlock;
   DenseMap<std::pair<Block *, Type>, int64_t> copies;
@@ -40,14 +40,14 @@ int64_t chooseResident(tile::KernelOp kernel, ArrayRef<TmaLoadOp> loads) {
         std::max(accumulators, inBlock[dot->getBlock()] +=
                                dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2);
   });
-  for (TmaLoadOp load : loads) {
-    int64_t &most = slots[load.getType()];
-    most = std::max(most, copies[{load->getBlock(), load.getType()}] +=
-                          isInLoop(load) ? kernel.getStages().value_or(2) : 1);
+  for (Operation *load : loads) {
+    Type type = load->getResult(0).getType();
+    slots[type] = std::max(slots.lookup(type), copies[{load->getBlock(), type}] +=
+                                               isInLoop(load) ? kernel.getStages().value_or(2) : 1);
   }
   for (auto [type, count] : slots)
     bytes += count * cast<SharedType>(type).getPanels().bytes();
-  return warpsOf(kernel) <= warpsPerGroup && accumulators <= 128 &&
+  return warpsOf(kernel) <= warpsPerGroup && !hasCopies(kernel) && accumulators <= 128 &&
                  bytes <= tile::targetOf(kernel).sharedBytesPerSm * 2 / 5
              ? 2
              : 1;
@@ -81,12 +81,10 @@ int trendOf(Value value, int depth = 0) {
 
 Schedule chooseSchedule(tile::KernelOp kernel) {
   Schedule schedule;
-  SmallVector<TmaLoadOp> loads;
+  SmallVector<Operation *> loads = pipelinedLoadsOf(kernel);
   ProducerSlice control;
-  kernel.walk([&](TmaLoadOp load) {
-    loads.push_back(load);
+  for (Operation *load : loads)
     control.addControl(load);
-  });
   // Persistent blocks take programs in turn, which is only fair if all are equally long.
   bool equalWork =
       llvm::none_of(llvm::seq(3), [&](int axis) { return control.usesProgramId(axis); });
@@ -95,17 +93,18 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
     schedule.resident = chooseResident(kernel, loads);
 
   bool alongXOnly = false, alongYOnly = false;
-  for (TmaLoadOp load : llvm::make_filter_range(loads, isInLoop)) {
+  for (Operation *load : llvm::make_filter_range(loads, isInLoop)) {
     ProducerSlice place;
-    place.add(load.getResult());
+    place.add(load);
     alongXOnly |= place.usesProgramId(0) && !place.usesProgramId(1);
     alongYOnly |= place.usesProgramId(1) && !place.usesProgramId(0);
     if (auto loop = load->getParentOfType<scf::ForOp>())
       schedule.reversed |= trendOf(loop.getUpperBound()) > 0 && trendOf(loop.getLowerBound()) == 0;
-    if (!control.usesProgramId(0) && !place.usesProgramId(0) &&
+    auto tma = dyn_cast<TmaLoadOp>(load);
+    if (tma && !control.usesProgramId(0) && !place.usesProgramId(0) &&
         kernel.getCluster().value_or(2) == 2 && tile::targetOf(kernel).hasClusters() &&
-        splitCopiesEvenly(load))
-      schedule.multicast.push_back(load);
+        splitCopiesEvenly(tma))
+      schedule.multicast.push_back(tma);
   }
   schedule.banded = alongXOnly && alongYOnly;
   if (kernel.getCluster().value_or(1) > 1 && schedule.multicast.empty() &&

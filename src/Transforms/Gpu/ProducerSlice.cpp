@@ -64,12 +64,19 @@ SmallVector<Operation *> ProducerSlice::reads() const {
 }
 
 bool ProducerSlice::isIndependent() const {
-  return llvm::none_of(values, tile::isTile) && llvm::all_of(ops, [](Operation *op) {
-           return isa<tile::LoadOp, tile::GatherOp>(op)
-                      ? isReadOnly(memoryOf(op))
-                      : isControlFlow(op) || isMemoryEffectFree(op);
-         });
+  return llvm::all_of(ops, [](Operation *op) {
+    if (isa<tile::LoadOp, tile::GatherOp>(op))
+      return isReadOnly(memoryOf(op));
+    bool cheap = op->hasTrait<OpTrait::Elementwise>() ||
+                 isa<arith::ConstantOp, tile::IotaOp, tile::SplatOp, tile::BroadcastOp,
+                     tile::ReshapeOp, tile::PermuteOp>(op) ||
+                 (llvm::none_of(op->getOperands(), tile::isTile) &&
+                  llvm::none_of(op->getResults(), tile::isTile));
+    return isControlFlow(op) || (cheap && isMemoryEffectFree(op));
+  });
 }
+
+bool ProducerSlice::hasTiles() const { return llvm::any_of(values, tile::isTile); }
 
 bool ProducerSlice::usesProgramId(int64_t axis) const {
   return llvm::any_of(ops, [&](Operation *op) {

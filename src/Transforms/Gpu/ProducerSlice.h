@@ -18,9 +18,10 @@ public:
   /// Adds `op`, its operands and its control.
   void add(mlir::Operation *op);
 
-  /// Whether one thread can compute all of it without the consumers: it has no tile, and reads only
-  /// memory that no program writes.
+  /// Whether a producer can compute all of it without the consumers: it is only index arithmetic,
+  /// and reads only memory that no program writes.
   bool isIndependent() const;
+  bool hasTiles() const;
   bool usesProgramId(int64_t axis) const;
   /// The loads and gathers in it.
   llvm::SmallVector<mlir::Operation *> reads() const;

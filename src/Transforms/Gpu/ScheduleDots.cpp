@@ -57,6 +57,23 @@ WgmmaOp findCarriedDot(Block &block) {
   return dot;
 }
 
+/// The same sum one loop further out, if that loop does nothing but scalar arithmetic around this
+/// one.
+OpResult passedOutward(OpResult sum) {
+  auto inner = cast<scf::ForOp>(sum.getOwner());
+  auto outer = dyn_cast<scf::ForOp>(inner->getParentOp());
+  if (!outer || !sum.hasOneUse() || *sum.user_begin() != outer.getBody()->getTerminator())
+    return {};
+  unsigned number = sum.use_begin()->getOperandNumber();
+  Value before = outer.getRegionIterArg(number);
+  bool bare = llvm::all_of(outer.getBody()->without_terminator(), [&](Operation &op) {
+    return &op == inner || (!op.getNumRegions() && isMemoryEffectFree(&op));
+  });
+  return bare && before.hasOneUse() && inner.getTiedLoopInit(sum)->get() == before
+             ? outer->getResult(number)
+             : OpResult();
+}
+
 /// Follows one block, knowing which wgmmas are in flight and which slots are held, oldest first.
 class BlockScheduler {
 public:
@@ -227,10 +244,11 @@ private:
     if (!carried)
       return retire(flights.size());
     retire(flights.size() - 1);
-    auto loop = cast<scf::ForOp>(block.getParentOp());
-    builder.setInsertionPointAfter(loop);
-    wait(carried.getLoc(), loop.getResult(carried->use_begin()->getOperandNumber()),
-         buffersOf(carried), 0);
+    OpResult sum = block.getParentOp()->getResult(carried->use_begin()->getOperandNumber());
+    while (OpResult outer = passedOutward(sum))
+      sum = outer;
+    builder.setInsertionPointAfter(sum.getOwner());
+    wait(carried.getLoc(), sum, buffersOf(carried), 0);
     for (Slot slot : slots)
       ReleaseOp::create(builder, slot.take.getLoc(), channelOf(slot.take), 0);
   }

@@ -103,6 +103,20 @@ static LogicalResult rearrangeInStore(StoreOp store, PatternRewriter &rewriter) 
   return success();
 }
 
+/// A store converts last, which would hide a transposition from it.
+static LogicalResult convertBeforePermuting(StoreOp store, PatternRewriter &rewriter) {
+  auto convert = store.getValue().getDefiningOp<ConvertOp>();
+  auto permute = convert ? convert.getSource().getDefiningOp<PermuteOp>() : PermuteOp();
+  if (!permute || !convert->hasOneUse() || !permute->hasOneUse())
+    return rewriter.notifyMatchFailure(store, "the value is not a converted permutation");
+  Type type = withElement(permute.getSource().getType(), getElementTypeOrSelf(convert.getType()));
+  rewriter.setInsertionPoint(convert);
+  Value converted = ConvertOp::create(rewriter, convert.getLoc(), type, permute.getSource(),
+                                      convert.getIsUnsigned());
+  rewriter.replaceOpWithNewOp<PermuteOp>(convert, convert.getType(), converted, permute.getOrder());
+  return success();
+}
+
 // Masks.
 
 static bool isZeroBits(Value value) {
@@ -157,6 +171,7 @@ void addPeepholes(RewritePatternSet &patterns) {
   patterns.add(scaleExponent);
   patterns.add(rearrangeInLoad);
   patterns.add(rearrangeInStore);
+  patterns.add(convertBeforePermuting);
   patterns.add(dropTrueMask<LoadOp>);
   patterns.add(dropTrueMask<StoreOp>);
   patterns.add(dropTrueMask<GatherOp>);

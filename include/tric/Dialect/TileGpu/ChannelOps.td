@@ -12,6 +12,16 @@ def TileGpu_TmaLoadOp : TileGpu_Op<"tma_load", [MemoryEffects<[MemRead]>, AttrSi
   let assemblyFormat = "$map `[` $offsets `]` (`cluster` $cluster^)? attr-dict `:` qualified(type($result))";
 }
 
+def TileGpu_AsyncLoadOp : TileGpu_Op<"async_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "a load or gather that is to go through a channel, without TMA";
+  let description = [{
+    `source` is that access's result. Like `tilegpu.tma_load`, it stands only until channels are formed.
+  }];
+  let arguments = (ins Tile_Tile:$source);
+  let results = (outs TileGpu_SharedType:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` qualified(type($result))";
+}
+
 def TileGpu_TmaStoreOp : TileGpu_Op<"tma_store"> {
   let summary = "stores tensor-core fragments by TMA";
   let description = [{
@@ -36,10 +46,11 @@ def TileGpu_ChannelOp : TileGpu_Op<"channel", [HasParent<"::tric::tile::KernelOp
   let description = [{
     Slots are filled, taken and released in one order, so the positions in the ring are implicit.
     Allocation may shrink the ring, down to `least_slots`. `plain_reads` says that the consumers read
-    the slots with ordinary loads too. `cluster` is as for `tilegpu.tma_load`.
+    the slots with ordinary loads too. `copies` counts the buffers of a slot that `tilegpu.copy`
+    fills. `cluster` is as for `tilegpu.tma_load`.
   }];
   let arguments = (ins TypeArrayAttr:$payload, I64Attr:$slots, DefaultValuedAttr<I64Attr, "1">:$least_slots,
-                       UnitAttr:$plain_reads, Optional<I32>:$cluster);
+                       DefaultValuedAttr<I64Attr, "0">:$copies, UnitAttr:$plain_reads, Optional<I32>:$cluster);
   let results = (outs TileGpu_ChannelType:$result);
   let assemblyFormat = "$slots `of` $payload (`cluster` $cluster^)? attr-dict";
   let extraClassDeclaration = [{
@@ -73,6 +84,17 @@ def TileGpu_FillOp : TileGpu_Op<"fill"> {
   let hasVerifier = 1;
 }
 
+def TileGpu_CopyOp : TileGpu_Op<"copy"> {
+  let summary = "the producer's warps fill one buffer of an acquired slot by `cp.async`";
+  let description = [{
+    `source` is the result of a load or gather, whose vectors have at least 4 bytes and which gives
+    zero where it reads nothing. The elements never pass through registers.
+  }];
+  let arguments = (ins TileGpu_SharedType:$buffer, Tile_Tile:$source);
+  let assemblyFormat = "$buffer `,` $source attr-dict `:` qualified(type($buffer)) `,` type($source)";
+  let hasVerifier = 1;
+}
+
 def TileGpu_TakeOp : TileGpu_SlotOp<"take"> {
   let summary = "the consumers wait for the next slot to be full";
 }
@@ -87,7 +109,8 @@ def TileGpu_RolesOp : TileGpu_Op<"roles", [SingleBlock, NoTerminator, NoRegionAr
                                            HasParent<"::tric::tile::KernelOp">]> {
   let summary = "runs the producer on warps of its own, beside the computing warps";
   let description = [{
-    It ends its kernel. Where the register counts are not 0, each role changes to its own.
+    It ends its kernel. The producer is one thread, or a warpgroup if it has copies to make.
+    Where the register counts are not 0, each role changes to its own.
   }];
   let arguments = (ins DefaultValuedAttr<I64Attr, "0">:$producer_registers,
                        DefaultValuedAttr<I64Attr, "0">:$consumer_registers);

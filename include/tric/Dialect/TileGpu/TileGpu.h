@@ -25,8 +25,12 @@ inline constexpr llvm::StringLiteral programsAttrName = "tilegpu.programs";
 /// The longest axis of a tensor that TMA is used for.
 inline constexpr int64_t mostTmaSize = int64_t(1) << 30;
 
-/// The number of computing warps of the kernel around `op`.
+/// The number of computing warps of the kernel around `op`, or of producing ones in a producer.
 int64_t warpsOf(mlir::Operation *op);
+int64_t warpsOf(mlir::Value value);
+/// Whether the kernel loads by `cp.async`, which takes a whole warpgroup of producers.
+bool hasCopies(tile::KernelOp kernel);
+bool isInProducer(mlir::Region *region);
 /// The kernel's `tilegpu.launch`, or null before the grid is mapped.
 LaunchOp launchOf(tile::KernelOp kernel);
 

@@ -33,11 +33,12 @@ def StageOperands : GpuPass<"stage-operands"> {
   }];
 }
 
-def UseTmaLoads : GpuPass<"use-tma-loads"> {
-  let summary = "Load dot operands by TMA";
+def PipelineLoads : GpuPass<"pipeline-loads"> {
+  let summary = "Choose the loads that a producer makes ahead of time";
   let description = [{
-    In a variant that may have guards, replaces a slice load that goes to shared memory with a
-    `tilegpu.tma_load`, if TMA can do it and a producer can compute its place without the consumers.
+    In a variant that may have guards, takes the loads that feed a dot or share its loop, if a
+    producer can compute their place without the consumers. Each becomes a `tilegpu.tma_load` where
+    TMA can do it, and otherwise, in a loop, a `tilegpu.async_load`.
   }];
 }
 
@@ -69,8 +70,9 @@ def DelayLastDot : GpuPass<"delay-last-dot"> {
 def FormChannels : GpuPass<"form-channels"> {
   let summary = "Split a kernel into a producer and consumers, joined by channels";
   let description = [{
-    Each `tilegpu.tma_load` becomes a `tilegpu.take` in the consumer, and a `tilegpu.fill` in a copy
-    of the control flow and addresses that it needs. Slots are released by `tilegpu-schedule-dots`.
+    Each pipelined load becomes a `tilegpu.take` in the consumer, and a `tilegpu.fill` or
+    `tilegpu.copy` in a clone of the control flow and addresses that it needs. Slots are released by
+    `tilegpu-schedule-dots`.
   }];
 }
 

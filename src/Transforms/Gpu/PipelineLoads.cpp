@@ -1,0 +1,216 @@
+#include "Lifetimes.h"
+#include "ProducerSlice.h"
+#include "TensorMaps.h"
+#include "tric/Analysis/Roots.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_PIPELINELOADS
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t mostBoxSide = 256;
+
+/// The sides of one copy, if the buffer can be cut into equal ones.
+std::optional<Coordinates> boxFor(const Panels &panels, Shape tile) {
+  Coordinates box = panels.shape;
+  box[panels.inner] = panels.columnsPerPanel();
+  std::optional<int64_t> stepped = steppedAxisOf(tile, panels.inner);
+  if (stepped && box[*stepped] > mostBoxSide) {
+    int64_t side = mostBoxSide;
+    while (side > 0 && box[*stepped] % side)
+      side -= 8;
+    box[*stepped] = side;
+  }
+  for (auto [axis, side] : llvm::enumerate(box))
+    if (side < 1 || side > mostBoxSide || (tile[axis] == 1 && side > 1))
+      return std::nullopt;
+  return box;
+}
+
+Value otherOf(Operation *load) {
+  auto gather = dyn_cast<tile::GatherOp>(load);
+  return gather ? gather.getOther() : cast<tile::LoadOp>(load).getOther();
+}
+
+/// What a producer needs in order to make `load`.
+ProducerSlice sliceFor(Operation *load) {
+  ProducerSlice slice;
+  slice.addControl(load);
+  for (Value operand : load->getOperands())
+    if (operand != otherOf(load))
+      slice.add(operand);
+  return slice;
+}
+
+enum class Path { None, Tma, Copy };
+
+Path choosePath(ToSharedOp staged, Operation *load) {
+  Panels panels = staged.getType().getPanels();
+  Value other = otherOf(load);
+  ProducerSlice slice = sliceFor(load);
+  if ((other && !matchPattern(other, m_PosZeroFloat()) && !matchPattern(other, m_Zero())) ||
+      staged.getZeroFill() || !isReadOnly(memoryOf(load)) || !slice.isIndependent())
+    return Path::None;
+  Shape shape = tile::shapeOf(staged.getSource());
+  if (auto whole = dyn_cast<tile::LoadOp>(load); whole && !slice.hasTiles() &&
+                                                 SliceAccess(whole).suitsTma(panels.inner) &&
+                                                 boxFor(panels, shape))
+    return Path::Tma;
+
+  // Each thread of the producer's warpgroup must have a whole word to copy.
+  constexpr int64_t leastBytes = 4;
+  AccessAttr access = accessOf(load);
+  bool copies = isInLoop(load) && warpsOf(load) % warpsPerGroup == 0 &&
+                access.getAxis() == panels.inner &&
+                !getElementTypeOrSelf(staged.getSource()).isInteger(1) &&
+                access.getWidth() * panels.elementBytes >= leastBytes &&
+                numElements(shape) * panels.elementBytes >= leastBytes * warpsPerGroup * warpSize;
+  return copies ? Path::Copy : Path::None;
+}
+
+/// The producer reads its indices at a time of its own, which working in place would make matter.
+void guardAgainstWorkingInPlace(tile::KernelOp kernel,
+                                const llvm::SetVector<BlockArgument> &inputs) {
+  OpBuilder builder = OpBuilder::atBlockBegin(&kernel.getBlock());
+  Location loc = kernel.getLoc();
+  auto address = [&](Value pointer) {
+    return tile::PtrCastOp::create(builder, loc, builder.getI64Type(), pointer);
+  };
+  for (BlockArgument input : inputs) {
+    for (BlockArgument output : kernel.getArguments()) {
+      if (kernel.getParam(output.getArgNumber()).getAccess() == tile::Access::In)
+        continue;
+      Value first = address(input), second = address(output);
+      Value differ = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, first, second);
+      tile::GuardOp::create(
+          builder, loc, differ,
+          builder.getStringAttr(parameterNameOf(input) + " is not " + parameterNameOf(output)));
+    }
+  }
+}
+
+void rewrite(ToSharedOp staged, Operation *load, Path path) {
+  Value tile = load->getResult(0);
+  OpBuilder builder(load->getNextNode());
+  Operation *pipelined = nullptr;
+  if (path == Path::Tma) {
+    Panels panels = staged.getType().getPanels();
+    auto [map, offsets] = SliceAccess(cast<tile::LoadOp>(load))
+                              .makeMap(*boxFor(panels, tile::shapeOf(tile)), panels.inner);
+    pipelined = TmaLoadOp::create(builder, load->getLoc(), staged.getType(), map, offsets, Value());
+  } else {
+    pipelined = AsyncLoadOp::create(builder, load->getLoc(), staged.getType(), tile);
+  }
+  staged->replaceAllUsesWith(pipelined);
+  staged.erase();
+
+  // The tile's other readers get it as late as they can, which keeps it out of the registers.
+  Operation *first = nullptr;
+  for (Operation *user : tile.getUsers())
+    if (Operation *beside = load->getBlock()->findAncestorOpInBlock(*user);
+        user != pipelined && (!first || beside->isBeforeInBlock(first)))
+      first = beside;
+  if (first) {
+    builder.setInsertionPoint(first);
+    tile.replaceAllUsesExcept(
+        FromSharedOp::create(builder, load->getLoc(), tile.getType(), pipelined->getResult(0)),
+        pipelined);
+  }
+  if (load->use_empty())
+    load->erase();
+}
+
+/// The other loads of a loop with a dot, such as quantized weights or a bias, would stall it too.
+/// Each is offered a buffer, which it keeps only if it is chosen.
+SmallVector<ToSharedOp> offerBuffers(tile::KernelOp kernel,
+                                     const DenseSet<Operation *> &addressing) {
+  SmallVector<ToSharedOp> offered;
+  kernel.walk([&](Operation *load) {
+    if (!isa<tile::LoadOp, tile::GatherOp>(load) || !isInLoop(load) ||
+        load->getBlock()->getOps<WgmmaOp>().empty() ||
+        llvm::any_of(load->getUsers(), llvm::IsaPred<ToSharedOp>))
+      return;
+    Value tile = load->getResult(0);
+    Shape shape = tile::shapeOf(tile);
+    int64_t inner = accessOf(load).getAxis(), bytes = tile::byteWidthOf(tile.getType());
+    if (shape.empty() || shape[inner] * bytes % 32 || addressing.contains(load))
+      return;
+    OpBuilder builder(load->getNextNode());
+    auto type = SharedType::get(Panels::fit(shape, bytes, inner), getElementTypeOrSelf(tile));
+    offered.push_back(ToSharedOp::create(builder, load->getLoc(), type, tile, false));
+  });
+  return offered;
+}
+
+struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
+  void runOnOperation() override {
+    tile::KernelOp kernel = getOperation();
+    auto acquires = [](tile::AtomicOp atomic) {
+      return atomic.acquires() ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    // A block has at most 32 warps, and the producer needs some of its own.
+    if (!mayUseTma(kernel) || warpsOf(kernel) > 16 || kernel.walk(acquires).wasInterrupted())
+      return;
+
+    // A channel keeps its memory for the whole kernel, so loads in loops choose first. Loads of one
+    // type take turns in a channel.
+    SmallVector<ToSharedOp> candidates;
+    kernel.walk([&](ToSharedOp staged) { candidates.push_back(staged); });
+    if (candidates.empty())
+      return;
+    std::stable_partition(candidates.begin(), candidates.end(), isInLoop);
+    // A tile that says where another is read stays in the registers of whoever needs it.
+    DenseSet<Operation *> addressing;
+    kernel.walk([&](Operation *op) {
+      if (!isa<tile::LoadOp, tile::GatherOp>(op) || !tile::isTile(op->getResult(0)))
+        return;
+      if (ProducerSlice slice = sliceFor(op); slice.isIndependent())
+        addressing.insert_range(slice.reads());
+    });
+    SmallVector<ToSharedOp> offered = offerBuffers(kernel, addressing);
+    llvm::append_range(candidates, offered);
+
+    int64_t room = tile::targetOf(kernel).sharedBytesPerBlock * 2 / 3;
+    DenseMap<Type, Lifetime> latest;
+    Timeline timeline(kernel);
+    llvm::MapVector<Operation *, std::pair<ToSharedOp, Path>> chosen;
+    for (ToSharedOp staged : candidates) {
+      Operation *load = staged.getSource().getDefiningOp();
+      if (!isa_and_nonnull<tile::LoadOp, tile::GatherOp>(load) || chosen.contains(load) ||
+          addressing.contains(load))
+        continue;
+      Path path = choosePath(staged, load);
+      Lifetime life{timeline.spanOf(load).first, timeline.lifetimeOf(staged).last};
+      auto previous = latest.find(staged.getType());
+      int64_t bytes = previous == latest.end() || previous->second.overlaps(life)
+                          ? staged.getType().getPanels().bytes()
+                          : 0;
+      if (path == Path::None || bytes > room)
+        continue;
+      room -= bytes;
+      latest[staged.getType()] = life;
+      chosen[load] = {staged, path};
+    }
+    for (ToSharedOp staged : offered)
+      if (!chosen.contains(staged.getSource().getDefiningOp()))
+        staged.erase();
+
+    llvm::SetVector<BlockArgument> indexInputs;
+    for (auto [load, choice] : chosen) {
+      for (Operation *read : sliceFor(load).reads())
+        indexInputs.insert_range(*rootsOf(memoryOf(read)));
+      rewrite(choice.first, load, choice.second);
+    }
+    guardAgainstWorkingInPlace(kernel, indexInputs);
+  }
+};
+
+} // namespace
+} // namespace tric::gpu

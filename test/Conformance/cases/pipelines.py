@@ -1,0 +1,116 @@
+"""Loops whose loads a producer makes ahead of time, in each way that it can."""
+
+import numpy as np
+from harness import Gives, case
+from reference import ANY_ZERO, gather, small
+
+
+@case("kernels")
+def gathered_rows_feed_a_dot(rng):
+    source = """
+        kernel gathered[BM=128, BN=64, BK=32](X: f16[R, K], Rows: i32[M], W: f16[K, N], out Y: f32[M, N]):
+            grid(cdiv(M, BM), cdiv(N, BN))
+            m, n = program_id(0) * BM, program_id(1) * BN
+            rows = load(Rows[m:m + BM], other=-1)
+            acc = zeros([BM, BN])
+            for k in range(0, K, BK):
+                acc += X[rows, k:k + BK] @ W[k:k + BK, n:n + BN]
+            Y[m:m + BM, n:n + BN] = acc
+    """
+    x, w, rows = small(rng, (50, 328), np.float16), small(rng, (328, 200), np.float16), rng.integers(-2, 53, 300).astype(np.int32)
+    for options in [[], ["--warps", "4", "--stages", "1"], ["--warps", "12", "--stages", "2"]]:
+        yield Gives(source, dict(X=x, Rows=rows, W=w), dict(Y=gather(x, rows).astype(float) @ w), atol=ANY_ZERO, options=options)
+
+
+@case("kernels")
+def wrapped_pointers_feed_a_dot(rng):
+    source = """
+        kernel wrapped[B=64](a: *f16, b: *f16, out c: *f32, M: int, N: int, K: int):
+            grid(cdiv(M, B), cdiv(N, B))
+            m, n, k = program_id(0) * B + arange(B)[:, None], program_id(1) * B + arange(B)[None, :], arange(B)
+            left, right = a + m % M * K + k[None, :], b + k[:, None] * N + n % N
+            acc = zeros([B, B])
+            for done in range(0, K, B):
+                acc += load(left, k[None, :] < K - done) @ load(right, k[:, None] < K - done)
+                left += B
+                right += B * N
+            store(c + m * N + n, acc, (m < M) & (n < N))
+    """
+    a, b = small(rng, (100, 208), np.float16), small(rng, (208, 80), np.float16)
+    return Gives(source, dict(a=a.ravel(), b=b.ravel(), c=np.zeros(8000, np.float32), M=100, N=80, K=208),
+                 dict(c=(a.astype(float) @ b).ravel()), atol=ANY_ZERO)
+
+
+@case("kernels")
+def weights_are_dequantized_between_load_and_dot(rng):
+    source = """
+        kernel quantized[BM=16, BN=128, BK=64](X: f16[M, K], W: u8[N, K // 2], Scales: f16[K // BK, N], out Y: f32[M, N]):
+            grid(cdiv(M, BM), cdiv(N, BN))
+            m, n = program_id(0) * BM, program_id(1) * BN
+            acc = zeros([BM, BN])
+            for step in range(K // BK):
+                packed = W[n:n + BN, step * (BK // 2):(step + 1) * (BK // 2)]
+                w = stack([packed & 15, packed >> 4], axis=-1).reshape([BN, BK])
+                acc += X[m:m + BM, step * BK:(step + 1) * BK] @ ((w.to(f32) - 8) * Scales[step, n:n + BN][:, None]).to(f16).T
+            Y[m:m + BM, n:n + BN] = acc
+    """
+    x, w, scales = small(rng, (20, 384), np.float16), rng.integers(0, 16, (200, 384)), rng.integers(1, 4, (6, 200))
+    y = x.astype(float) @ ((w - 8) * np.repeat(scales.T, 64, 1)).T
+    return Gives(source, dict(X=x, W=(w[:, ::2] | w[:, 1::2] << 4).astype(np.uint8), Scales=scales.astype(np.float16)),
+                 dict(Y=y), atol=ANY_ZERO)
+
+
+@case("kernels")
+def a_segment_of_a_tensor_feeds_a_dot(rng):
+    source = """
+        kernel segments(X: bf16[R, 64], Starts: i32[G + 1], out Y: f32[G, 64, 64], G: int):
+            grid(G)
+            g = program_id(0)
+            part = X.at[Starts[g]:Starts[g + 1]]
+            acc = zeros([64, 64])
+            for r in range(0, part.shape[0], 32):
+                acc += part[r:r + 32].T @ part[r:r + 32]
+            Y[g] = acc
+    """
+    x, starts = small(rng, (400, 64)), np.array([0, 5, 5, 333, 400], np.int32)
+    return Gives(source, dict(X=x, Starts=starts, G=4), dict(Y=[x[a:b].T @ x[a:b] for a, b in zip(starts, starts[1:])]),
+                 atol=ANY_ZERO)
+
+
+@case("kernels")
+def paired_programs_share_their_loads(rng):
+    source = """
+        @schedule(cluster=2)
+        kernel paired[BM=64, BN=64, BK=32](A: f16[M, K], B: f16[K, N], out C: f16[M, N]):
+            grid(cdiv(M, BM), cdiv(N, BN))
+            m, n = program_id(0) * BM, program_id(1) * BN
+            acc = zeros([BM, BN])
+            for outer in range(0, K, 3 * BK):
+                for k in range(outer, min(outer + 3 * BK, K - 40), BK):
+                    acc += A[m:m + BM, k:k + BK] @ B[k:k + BK, n:n + BN]
+            C[m:m + BM, n:n + BN] = acc
+    """
+    # An odd number of programs along axis 0 cannot be paired, and more than 16 make two bands.
+    for rows in [64 * 18 - 3, 64 * 3]:
+        a, b = small(rng, (rows, 200), np.float16, 2), small(rng, (200, 136), np.float16, 2)
+        yield Gives(source, dict(A=a, B=b), dict(C=a[:, :160].astype(float) @ b[:160]), atol=ANY_ZERO)
+
+
+@case("kernels")
+def a_chain_of_dots_may_run_any_number_of_trips(rng):
+    source = """
+        kernel chain(Q: f16[128, 32], K: f16[256, 32], V: f16[256, 64], out Y: f32[5, 128, 64]):
+            grid(5)
+            q, acc = Q[:], full([128, 64], 1, f32)
+            for n in range(0, 64 * program_id(0), 64):
+                s = q @ K[n:n + 64].T
+                acc = dot(clamp(s, -3, 3).to(f16), V[n:n + 64], acc * (max(s, axis=1) % 2 + 1)[:, None])
+            Y[program_id(0)] = acc
+    """
+    q, k, v = (small(rng, shape, float, 2) for shape in [(128, 32), (256, 32), (256, 64)])
+    y = [np.ones((128, 64))]
+    for n in range(0, 256, 64):
+        s = q @ k[n:n + 64].T
+        y.append(s.clip(-3, 3) @ v[n:n + 64] + y[-1] * (s.max(1, keepdims=True) % 2 + 1))
+    for options in [[], ["--stages", "1"], ["--warps", "4"]]:
+        yield Gives(source, dict(Q=q, K=k, V=v), dict(Y=y), atol=ANY_ZERO, options=options)
