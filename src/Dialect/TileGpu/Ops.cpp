@@ -23,7 +23,7 @@ int64_t warpsOf(Operation *op) {
   return warpsIn(isa<tile::KernelOp>(op) ? &op->getRegion(0) : op->getParentRegion());
 }
 
-int64_t warpsOf(Value value) { return warpsIn(value.getParentRegion()); }
+int64_t warpsHolding(Value value) { return warpsIn(value.getParentRegion()); }
 
 bool hasCopies(tile::KernelOp kernel) {
   return kernel
@@ -56,7 +56,7 @@ int64_t consumerRegisters(LaunchOp launch) {
 Layout layoutOf(Value value) {
   if (auto type = dyn_cast<RankedTensorType>(value.getType()))
     return cast<LayoutAttr>(type.getEncoding()).getLayout();
-  return scalarLayout(warpsOf(value));
+  return scalarLayout(warpsHolding(value));
 }
 
 RankedTensorType withLayout(Type tile, const Layout &layout) {

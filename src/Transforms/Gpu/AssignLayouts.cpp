@@ -303,8 +303,8 @@ private:
     if (operands.empty() || tiles.empty() || !tile::isTile(tiles[0]))
       return std::nullopt;
     auto *grouped = llvm::find_if(tiles, [&](Value tile) { return isGrouped(tile); });
-    return requiredLayout(op, grouped != tiles.end() ? layoutOf(*grouped)
-                                                     : defaultLayout(tiles[0], axesCombinedBy(op)));
+    return grouped != tiles.end() ? layoutOf(*grouped)
+                                  : defaultLayout(tiles[0], axesCombinedBy(op));
   }
 
   void rewrite(Operation *op) {

@@ -26,7 +26,7 @@ Layout operandLayout(WgmmaOp dot) {
 Layout coalescedLayout(Value tile, int64_t axis, int64_t width, Shape reducedAxes) {
   // A narrower vector is better than idle threads.
   Shape shape = tile::shapeOf(tile);
-  int64_t warps = warpsOf(tile),
+  int64_t warps = warpsHolding(tile),
           perThread = llvm::PowerOf2Ceil(llvm::divideCeil(numElements(shape), warps * warpSize));
   return blockedLayout(shape, axis, std::gcd(std::min(width, perThread), shape[axis]), warps,
                        reducedAxes);
@@ -57,8 +57,6 @@ bool suitsAccess(Operation *op, const Layout &layout) {
   // The cache keeps the rest of a sector for the next load, but every store goes out on its own.
   return used * (reads ? 2 : 1) >= sector;
 }
-
-Layout requiredLayout(Operation *op, const Layout &offered) { return offered; }
 
 /// The layout after taking every `step`th element of `axis`, if each thread has such elements.
 static std::optional<Layout> thinned(const Layout &layout, int64_t axis, int64_t step) {

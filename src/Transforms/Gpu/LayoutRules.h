@@ -20,9 +20,6 @@ Layout defaultLayout(mlir::Value tile, Shape reducedAxes = {});
 /// Whether a global access in `layout` wastes so little that converting would cost more.
 bool suitsAccess(mlir::Operation *access, const Layout &layout);
 
-/// The layout that an operation along an axis works in, given that of its source.
-Layout requiredLayout(mlir::Operation *op, const Layout &offered);
-
 /// The layout of a shape operation's result that keeps `source` in its registers, and the reverse.
 std::optional<Layout> forwardLayout(mlir::Operation *move, const Layout &source);
 std::optional<Layout> backwardLayout(mlir::Operation *move, mlir::Value source,

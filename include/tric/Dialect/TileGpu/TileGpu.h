@@ -27,7 +27,7 @@ inline constexpr int64_t mostTmaSize = int64_t(1) << 30;
 
 /// The number of computing warps of the kernel around `op`, or of producing ones in a producer.
 int64_t warpsOf(mlir::Operation *op);
-int64_t warpsOf(mlir::Value value);
+int64_t warpsHolding(mlir::Value value);
 /// Whether the kernel loads by `cp.async`, which takes a whole warpgroup of producers.
 bool hasCopies(tile::KernelOp kernel);
 bool isInProducer(mlir::Region *region);
