@@ -122,7 +122,7 @@ def branch(g: Generator) -> list[Statement] | None:
 
 
 def for_header(g: Generator, trips: int, step: int, may_descend: bool) -> tuple[str, Index]:
-    """The first line of a loop of at most `trips` iterations, and its counter, which moves by `step` or back by it."""
+    """The head of a loop of at most `trips` iterations, and its counter, which moves by `step` or back by it."""
     name = g.name("k")
     end = trips * step - (g.between(0, step - 1) if trips and g.chance(0.3) else 0)
     last, g.extents[name] = max(trips - 1, 0) * step, end
@@ -136,7 +136,12 @@ def for_header(g: Generator, trips: int, step: int, may_descend: bool) -> tuple[
         table = places.tensor(g, "", Want("i32", (), False), (g.indices[2].most + 1,))
         table.value = g.arrays.integers(0, end + 1, g.indices[2].most + 1, np.int32)
         arguments = f"0, {table.name}[pid], {stride}"
-    elif form < 0.45 and g.full and may_descend:
+    elif form < 0.42:
+        # The loop's own counter lies around zero or a limit of 32 bits.
+        first = g.number(g.pick([-step, -7, 2**31 - step, 2**31 - 1 - end, 2**32 - step, -2**31 - step])).text
+        far, limit = g.name("k"), f"{first} + {g.number(end).text}"
+        return f"for {far} in range({first}, {limit}, {stride}):\n    {name} = {far} - {first}", Index(name, 0, last, step)
+    elif form < 0.52 and g.full and may_descend:
         arguments = f"{g.number(last).text}, {-1 if trips else 0}, -{stride}"
     else:
         arguments = f"0, {g.number(end).text}, {stride}"

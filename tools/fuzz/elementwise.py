@@ -55,23 +55,6 @@ def scalar_parameter(g: Generator, want: Want) -> Expr | None:
     return Expr(name, want.element, (), (), 4 if want.whole else None)
 
 
-@LEAVES.add(2, core=True)
-def position(g: Generator, want: Want) -> Expr | None:
-    """An affine function of the element's position and an index: what the analyses of ranges and contiguity see through."""
-    if want.element in FLOATS and g.chance(0.7):
-        return None
-    terms = [g.pick(g.indices).times(g.pick([1, 1, 4, 32])).text]
-    for axis, side in enumerate(want.shape):
-        spread = ", ".join(":" if i == axis else "None" for i in range(len(want.shape)))
-        start = g.pick([0, 0, 0, -5, 16])
-        terms.append(f"arange({start}, {start + side})[{spread}]{g.pick(['', '', ' * 2', ' * -1', ' * 16'])}")
-    text = " + ".join(terms)
-    if want.element == "bool":
-        limit = g.number(g.between(0, max(want.shape, default=2))).text
-        return Expr(f"{text} {g.pick(['<', '<', '<=', '>', '>='])} {limit}", "bool", want.shape)
-    return Expr(text, "i64", want.shape)
-
-
 @OPERATIONS.add(2.5, core=True)
 def conversion(g: Generator, want: Want) -> Expr:
     return g.value(g.want(want.shape))

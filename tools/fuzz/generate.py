@@ -5,6 +5,7 @@ import math
 import control
 import dots
 import elementwise  # noqa: F401 (it adds rules)
+import indices  # noqa: F401 (it adds rules)
 import tiles  # noqa: F401 (it adds rules)
 from generator import Generator, Index
 from program import Program, Statement
