@@ -198,8 +198,10 @@ Values Emitter::ptx(const Twine &text, ArrayRef<Type *> results, ValueList argum
   // Tied operands go last, so that they do not shift the numbers of the others.
   Values operands(arguments.drop_front(tied));
   SmallVector<std::string> constraints;
+  // The text may write a result before it has read every argument. Without the `&`, LLVM lets them
+  // share a register, as an accumulator and an operand that both start as zero would.
   for (Type *type : results)
-    constraints.push_back(std::string("=") + constraintFor(type));
+    constraints.push_back(std::string("=&") + constraintFor(type));
   for (Value *operand : operands)
     constraints.push_back(constraintFor(operand->getType()));
   for (size_t i = 0; i < tied; ++i) {

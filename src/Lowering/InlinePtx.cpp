@@ -48,6 +48,9 @@ InlineAsm *declare(Emitter &e, tile::AsmOp op) {
   std::string joined = join(constraints, ",");
   if (errorToBool(InlineAsm::verify(type, joined)))
     return nullptr;
+  // The text may write its result before it has read every argument.
+  if (!constraints[0].contains('&'))
+    joined.insert(1, "&");
   return InlineAsm::get(type, op.getText(), joined, /*hasSideEffects=*/true);
 }
 

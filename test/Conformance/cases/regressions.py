@@ -1,0 +1,22 @@
+"""Programs that were once compiled wrongly."""
+
+import numpy as np
+from harness import Gives, case
+from reference import ANY_ZERO, small
+
+
+@case("language")
+def an_accumulator_shares_no_register_with_an_equal_operand(rng):
+    # In the rows past the third, the second dot's left operand and its accumulator are both zero.
+    source = """
+        kernel chain(Q: f16[3, 32], K: f16[32, 32], V: f16[32, 1], out Y: f32[3, 1]):
+            grid(1)
+            s = Q[:] @ K[:]
+            top = max(s, axis=1)
+            p = ((s - top[:, None]).to(i32) & 3).to(f32) - 1
+            Y[:] = zeros([3, 1]) * where(top > 0, 1.0, -1.0)[:, None] + p.to(f16) @ V[:]
+    """
+    q, k, v = small(rng, (3, 32), most=2), small(rng, (32, 32), most=2), small(rng, (32, 1))
+    s = q @ k
+    p = ((s - s.max(1, keepdims=True)).astype(int) & 3) - 1
+    return Gives(source, dict(Q=q, K=k, V=v), dict(Y=p @ v), atol=ANY_ZERO)
