@@ -59,20 +59,24 @@ class Runner:
                                        f"{settings}{shlex.join(self.command(program, self.on, False))}\n")
 
     def check(self, program: Program) -> Finding | None:
+        return self.check_each([program])[0]
+
+    def check_each(self, programs: list[Program]) -> list[Finding | None]:
+        """The programs differ only in their options, so the interpreter runs once."""
         with tempfile.TemporaryDirectory(prefix="tric-fuzz-") as name:
             folder = Path(name)
-            self.write(program, folder)
-            if finding := self.run(program, folder, "interp", True):
-                return finding
-            if self.on == "interp":
-                return None
-            if finding := self.run(program, folder, self.on, False):
-                return finding
-            for parameter in program.parameters():
-                if parameter.written:
-                    expected, got = (np.load(folder / f"{parameter.name}.{on}.npy") for on in ("interp", self.on))
-                    if text := difference(parameter, expected, got):
-                        return Finding("wrong result", text)
+            self.write(programs[0], folder)
+            finding = self.run(programs[0], folder, "interp", True)
+            return [finding if finding or self.on == "interp" else self.compare(program, folder) for program in programs]
+
+    def compare(self, program: Program, folder: Path) -> Finding | None:
+        if finding := self.run(program, folder, self.on, False):
+            return finding
+        for parameter in program.parameters():
+            if parameter.written:
+                expected, got = (np.load(folder / f"{parameter.name}.{on}.npy") for on in ("interp", self.on))
+                if text := difference(parameter, expected, got):
+                    return Finding("wrong result", text)
         return None
 
     def run(self, program: Program, folder: Path, on: str, is_reference: bool) -> Finding | None:

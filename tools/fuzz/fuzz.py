@@ -79,8 +79,8 @@ def main(words: list[str]) -> int:
         return 0
 
     def first_finding(seed: int) -> tuple[int, Program, Finding] | None:
-        results = ((seed, p, finding) for p in variants(generate(seed, chosen.profile), chosen.both)
-                   if (finding := runner.check(p)))
+        programs = variants(generate(seed, chosen.profile), chosen.both)
+        results = ((seed, program, finding) for program, finding in zip(programs, runner.check_each(programs)) if finding)
         return min(results, key=lambda result: result[2].excused, default=None)
 
     kinds: dict[str, list[tuple[int, Program, Finding]]] = {}
