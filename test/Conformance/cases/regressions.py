@@ -1,6 +1,5 @@
 """Programs that were once compiled wrongly."""
 
-import numpy as np
 from harness import Gives, case
 from reference import ANY_ZERO, small
 
