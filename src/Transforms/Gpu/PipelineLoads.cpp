@@ -3,6 +3,7 @@
 #include "TensorMaps.h"
 #include "tric/Analysis/Roots.h"
 #include "tric/Transforms/Gpu/Passes.h"
+#include "tric/Transforms/Tile/Raised.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -49,6 +50,12 @@ ProducerSlice sliceFor(Operation *load) {
   return slice;
 }
 
+/// TMA fills a buffer's padding too, from whatever lies beside the tile.
+bool mayFillByTma(const Panels &panels, tile::LoadOp load) {
+  return Shape(panels.shape) == tile::shapeOf(load) ||
+         !load.getTensorOp()->hasAttr(tile::raisedAttrName);
+}
+
 enum class Path { None, Tma, Copy };
 
 Path choosePath(ToSharedOp staged, Operation *load) {
@@ -59,9 +66,9 @@ Path choosePath(ToSharedOp staged, Operation *load) {
       staged.getZeroFill() || !isReadOnly(memoryOf(load)) || !slice.isIndependent())
     return Path::None;
   Shape shape = tile::shapeOf(staged.getSource());
-  if (auto whole = dyn_cast<tile::LoadOp>(load); whole && !slice.hasTiles() &&
-                                                 SliceAccess(whole).suitsTma(panels.inner) &&
-                                                 boxFor(panels, shape))
+  if (auto whole = dyn_cast<tile::LoadOp>(load);
+      whole && !slice.hasTiles() && SliceAccess(whole).suitsTma(panels.inner) &&
+      boxFor(panels, shape) && mayFillByTma(panels, whole))
     return Path::Tma;
 
   // Each thread of the producer's warpgroup must have a whole word to copy.

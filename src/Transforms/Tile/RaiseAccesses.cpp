@@ -10,6 +10,7 @@
 #include "tric/Analysis/Polynomial.h"
 #include "tric/Analysis/Ranges.h"
 #include "tric/Analysis/Roots.h"
+#include "tric/Transforms/Tile/Raised.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
@@ -292,6 +293,7 @@ static void replaceBySlice(Operation *access, const Slice &slice, const SliceMat
       AddPtrOp::create(builder, loc, slice.base, matcher.evaluate(builder, loc, slice.baseOffset));
   auto memory = MemoryType::get(builder.getContext(), sizes.size(), getElementTypeOrSelf(type));
   Value tensor = TensorOp::create(builder, loc, memory, base, sizes, strides);
+  tensor.getDefiningOp()->setAttr(raisedAttrName, builder.getUnitAttr());
   if (auto gather = dyn_cast<GatherOp>(access))
     access->replaceAllUsesWith(LoadOp::create(builder, loc, type, tensor, offsets, Value(),
                                               gather.getOther(), axes, steps));

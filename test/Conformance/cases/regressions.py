@@ -19,3 +19,17 @@ def an_accumulator_shares_no_register_with_an_equal_operand(rng):
     s = q @ k
     p = ((s - s.max(1, keepdims=True)).astype(int) & 3) - 1
     return Gives(source, dict(Q=q, K=k, V=v), dict(Y=p @ v), atol=ANY_ZERO)
+
+
+@case("language")
+def a_padded_operand_reads_nothing_beyond_its_pointers(rng):
+    # Tensor cores take more rows and columns than these tiles have, and no mask says where the memory ends.
+    source = """
+        kernel padded(a: *f16, b: *f16, stride: int, out Y: f32[2, 40, 8]):
+            grid(2)
+            n = program_id(0) * 8
+            left = load(a + arange(40)[:, None] * 64 + arange(64))
+            Y[program_id(0)] = left @ load(b + arange(64)[:, None] * stride + (n + arange(8)))
+    """
+    a, b = small(rng, (40, 64)), small(rng, (64, 16))
+    return Gives(source, dict(a=a.ravel(), b=b.ravel(), stride=16), dict(Y=[a @ b[:, :8], a @ b[:, 8:]]), atol=ANY_ZERO)
