@@ -85,8 +85,10 @@ void lower(Emitter &e, gpu::ChannelOp op) {
 void lower(Emitter &e, gpu::AcquireOp op) {
   Ring ring(e, op.getChannel());
   Value *slot = ring.read(Slot), *lap = ring.read(Lap);
-  // The producer waits on the opposite parity, so its first lap finds every slot free.
-  waitFor(e, ring.emptyBarrier(slot), e.CreateXor(lap, 1));
+  // The producer waits on the opposite parity, so its first lap finds every slot free. A thread
+  // that fills no part of the slot must not wait: the ring could lap it, and bring back its parity.
+  e.ifThen(ring.op.getCopies() ? e.getTrue() : e.isLeader(),
+           [&] { waitFor(e, ring.emptyBarrier(slot), e.CreateXor(lap, 1)); });
   int64_t bytes = 0;
   for (mlir::Operation *user : op->getUsers())
     if (auto fill = dyn_cast<gpu::FillOp>(user))
