@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-SHARE = Path(__file__).resolve().parents[2] / "share" / "tric"
+HERE = Path(__file__).resolve().parent
+SHARE = HERE.parents[1] / "share" / "tric"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ def library(file: str, kernels: str, *options: str) -> list[Config]:
     return [Config(SHARE / "kernels" / f"{file}.tri", kernels, each) for each in options]
 
 
+def pointer_style(kernel: str, *options: str) -> list[Config]:
+    return [Config(HERE / "pointer_style.tri", kernel, each) for each in options]
+
+
+def unseen(name: str, size: tuple[int, ...], *options: str) -> Problem:
+    """The kernel as it is written, and with each of the options."""
+    return Problem(f"unseen_{name}", size, [Config(HERE / "unseen.tri", f"unseen_{name}", each) for each in ("", *options)])
+
+
 def online_softmax() -> list[Config]:
     return library("normalization", "online_softmax", "--warps 16", "-D BLOCK=16384 --warps 32")
 
@@ -71,6 +81,9 @@ PROBLEMS = [
     Problem("matmul", (4096, 14336, 4096), example("matmul", "")),
     Problem("matmul", (4000, 4040, 4008), example("matmul", "")),
     Problem("matmul", (16, 8192, 8192), example("matmul", "-D BM=64 -D BN=64 -D BK=128", "-D BM=16 -D BN=64 -D BK=256")),
+    Problem("matmul", (4096, 4096, 4099), example("matmul", "", "-D BN=128")),
+    Problem("pointer_masked", (4096, 4096, 4096), pointer_style("matmul_masked", "", "-D BN=128")),
+    Problem("pointer_wrapped", (4096, 4096, 4096), pointer_style("matmul_wrapped", "", "-D BN=128")),
     Problem("fp8_matmul", (8192, 8192, 8192), library("linear", "linear_fp8", "")),
     Problem("attention", (4, 32, 4096, 128), attention("")),
     Problem("attention", (4, 32, 4096, 64), attention("-D D=64")),
@@ -89,4 +102,10 @@ PROBLEMS = [
     Problem("dropout", (1 << 26,), library("elementwise", "dropout", "", "-D BLOCK=2048")),
     Problem("embedding", (65536, 1024, 262144), library("indexing", "embedding", "", "-D ROWS=1", "-D ROWS=8")),
     Problem("scatter_add", (16384, 256, 262144), library("indexing", "scatter_add", "", "-D ROWS=2", "-D ROWS=16")),
+    unseen("linear_gelu", (8192, 8192, 2048), "-D BN=128", "-D BM=256 -D BN=128"),
+    unseen("experts", (8192, 8, 4096, 2048), "-D BN=128", "-D BM=64"),
+    unseen("int4", (16, 28672, 8192), "-D BN=32", "-D BN=128"),
+    unseen("window", (64, 8192, 64, 1024), "-D BN=64", "-D BM=64 -D BN=64"),
+    unseen("add_rms_norm", (32768, 4096), "--warps 4", "--warps 16"),
+    unseen("cross_entropy", (8192, 32000), "-D BLOCK=8192", "-D BLOCK=32768"),
 ]

@@ -57,8 +57,11 @@ def matmul_tma_kernel(a: tl.tensor, b: tl.tensor, c: tl.tensor, M: tl.tensor, N:
 
 def matmul(a: Tensor, b: Tensor, c: Tensor, sms: int, b_transposed: bool = False) -> Candidates:
     (M, K), N = a.shape, c.shape[1]
+    aligned = all(t.stride(0) * t.element_size() % 16 == 0 for t in (a, b, c))
     if M <= 64:
         shapes = [(16, 32, 256, 2, 4), (16, 64, 256, 4, 4), (16, 64, 128, 4, 6)]
+    elif not aligned:
+        shapes = [(128, 256, 64, 8, 3), (128, 256, 32, 8, 4), (128, 128, 64, 8, 3), (128, 128, 32, 4, 4), (64, 256, 32, 4, 4)]
     else:
         shapes = [(128, 256, 64, 8, 3), (128, 256, 64, 8, 4), (128, 128, 64, 4, 5), (64, 128, 64, 4, 6)]
     found: Candidates = []
@@ -69,6 +72,8 @@ def matmul(a: Tensor, b: Tensor, c: Tensor, sms: int, b_transposed: bool = False
         tuning = dict(BM=bm, BN=bn, BK=bk, num_warps=warps, num_stages=stages)
         if not b_transposed:
             found.append(("pointer " + label, partial(matmul_pointer_kernel[(tiles,)], a, b, c, M, N, K, **tuning)))
+        if not aligned:
+            continue
         maps = (TensorDescriptor.from_tensor(a, [bm, bk]),
                 TensorDescriptor.from_tensor(b, [bn, bk] if b_transposed else [bk, bn]),
                 TensorDescriptor.from_tensor(c, [bm, bn]))
