@@ -67,9 +67,19 @@ std::optional<SmallVector<int64_t>> planInRegisters(const Move &move) {
   return sources;
 }
 
+/// Whether a reshape leaves the last axis alone, so that its rows can be padded.
+static bool keepsRows(const Move &move) {
+  return move.source.rank() > 1 && move.sourceShape.back() == move.resultShape.back() &&
+         move.sourceShape.back() < numElements(move.sourceShape);
+}
+
 Coordinates Exchange::resultStrides(const Move &move) const {
-  if (move.isFlat())
-    return rowMajorStrides(move.resultShape);
+  if (move.isFlat()) {
+    Coordinates padded = move.resultShape;
+    if (keepsRows(move))
+      padded.back() = strides[strides.size() - 2];
+    return rowMajorStrides(padded);
+  }
   Coordinates result(move.result.rank(), 0);
   for (auto [axis, stride] : zip(move.axes, strides))
     if (axis.from != Digit::noAxis)
@@ -146,14 +156,14 @@ Exchange planExchange(const Move &move, int64_t elementBytes, int64_t budgetByte
   Exchange plan;
   chooseChunks(plan, move, elementBytes, budgetBytes);
   int64_t last = move.source.rank() - 1;
-  if (move.isFlat() || last == 0) {
+  if ((move.isFlat() && !keepsRows(move)) || last == 0) {
     arrange(plan, move, elementBytes, last, 0);
     return plan;
   }
 
   std::optional<std::pair<int64_t, int64_t>> least;
   Exchange best;
-  for (int64_t inner = last; inner >= 0; --inner) {
+  for (int64_t inner = last; inner >= (move.isFlat() ? last : 0); --inner) {
     for (int64_t paddingBytes : {0, 4, 8, 16, 32, 64}) {
       // Padding a short row would multiply the size.
       int64_t length = inner == plan.chunkAxis ? plan.chunkLength : move.sourceShape[inner];

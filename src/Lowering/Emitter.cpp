@@ -235,12 +235,11 @@ Values Emitter::ptx(const Twine &text, ArrayRef<Type *> results, ValueList argum
 void Emitter::barrier() {
   if (warps == 1)
     return ptx("bar.warp.sync -1;", {}, Effects::Convergent);
-  if (inProducer)
-    return ptx("bar.sync 4, " + Twine(warps * warpSize) + ";", {}, Effects::Convergent);
-  // Barrier 0 is for the whole block, which may also have a producer.
-  bool alone = gpu::launchOf(kernel).getThreads() == warps * warpSize;
-  ptx(alone ? Twine("bar.sync 0;") : "bar.sync 1, " + Twine(warps * warpSize) + ";", {},
-      Effects::Convergent);
+  if (gpu::launchOf(kernel).getThreads() == warps * warpSize)
+    return ptx("bar.sync " + Twine(BlockBarrier) + ";", {}, Effects::Convergent);
+  ptx("bar.sync " + Twine(inProducer ? ProducerBarrier : ConsumerBarrier) + ", " +
+          Twine(warps * warpSize) + ";",
+      {}, Effects::Convergent);
 }
 
 Value *Emitter::shuffle(Shuffle mode, Value *value, Value *operand) {

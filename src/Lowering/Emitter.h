@@ -26,6 +26,8 @@ enum class Effects {
   Convergent,
 };
 
+enum NamedBarrier : int { BlockBarrier, ConsumerBarrier, ProducerBarrier, FirstTurnBarrier };
+
 enum class Shuffle { Index, Up, Down, Xor };
 
 class Emitter : public llvm::IRBuilder<> {

@@ -151,24 +151,21 @@ void lower(Emitter &e, gpu::WgmmaWaitOp op) {
   }
 }
 
-/// Barriers 0 and 1 are the block's and the consumers'. Each warpgroup waits for its turn on its
-/// own.
-Value *turnBarrier(Emitter &e, bool own) {
-  Value *group = e.CreateUDiv(e.uniformWarp(), e.i32(warpsPerGroup));
-  return own ? e.plus(group, 2) : e.CreateSub(e.i32(3), group);
-}
-
-void lower(Emitter &e, gpu::AwaitTurnOp) {
-  e.ptx("bar.sync $0, " + Twine(e.warps * warpSize) + ";", {turnBarrier(e, true)},
+/// Each warpgroup waits for its turn on a barrier of its own, which it shares with the one before
+/// it.
+void meetForTurn(Emitter &e, const char *instruction, int64_t groupsAhead) {
+  Value *group = e.plus(e.CreateUDiv(e.uniformWarp(), e.i32(warpsPerGroup)), groupsAhead);
+  Value *barrier = e.plus(e.CreateURem(group, e.i32(e.warps / warpsPerGroup)), FirstTurnBarrier);
+  e.ptx(instruction + Twine(" $0, ") + Twine(2 * warpsPerGroup * warpSize) + ";", {barrier},
         Effects::Convergent);
 }
 
+void lower(Emitter &e, gpu::AwaitTurnOp) { meetForTurn(e, "bar.sync", 0); }
+
 void lower(Emitter &e, gpu::PassTurnOp op) {
-  e.ifThen(op.getOpening() ? e.CreateICmpUGE(e.uniformWarp(), e.i32(warpsPerGroup)) : e.getTrue(),
-           [&] {
-             e.ptx("bar.arrive $0, " + Twine(e.warps * warpSize) + ";", {turnBarrier(e, false)},
-                   Effects::Convergent);
-           });
+  e.ifThen(op.getOpening() ? e.CreateICmpUGE(e.uniformWarp(), e.i32(e.warps - warpsPerGroup))
+                           : e.getTrue(),
+           [&] { meetForTurn(e, "bar.arrive", 1); });
 }
 
 } // namespace

@@ -55,8 +55,8 @@ def online_softmax() -> list[Config]:
     return library("normalization", "online_softmax", "--warps 16", "-D BLOCK=16384 --warps 32")
 
 
-def attention(options: str) -> list[Config]:
-    return library("attention", "attention", options, f"{options} -D BN=64".strip())
+def attention(options: str, *variations: str) -> list[Config]:
+    return library("attention", "attention", options, *(f"{options} {each}".strip() for each in variations))
 
 
 def conv(*patches: tuple[int, int, int, int]) -> list[Config]:
@@ -86,14 +86,14 @@ PROBLEMS = [
     Problem("pointer_wrapped", (4096, 4096, 4096), pointer_style("matmul_wrapped", "", "-D BN=128")),
     Problem("fp8_matmul", (8192, 8192, 8192), library("linear", "linear_fp8", "")),
     Problem("attention", (4, 32, 4096, 128), attention("")),
-    Problem("attention", (4, 32, 4096, 64), attention("-D D=64")),
+    Problem("attention", (4, 32, 4096, 64), attention("-D D=64", "-D BM=192", "-D BN=256", "-D BM=256", "-D BM=64")),
     Problem("attention_causal", (4, 32, 4096, 128), attention("-D CAUSAL=True")),
     Problem("attention_causal", (1, 16, 16384, 128), attention("-D CAUSAL=True")),
     Problem("backward_causal", (4, 32, 4096, 128),
             library("attention", "attention_delta,attention_backward,attention_finish", "-D CAUSAL=True")),
-    Problem("conv3x3", (128, 56, 64), conv((4, 8, 8, 64), (2, 8, 8, 64), (1, 8, 8, 64), (8, 8, 8, 64), (6, 8, 8, 64))),
-    Problem("conv3x3", (128, 28, 128), conv((16, 4, 4, 128), (8, 4, 4, 128), (2, 4, 32, 128), (4, 14, 4, 128))),
-    Problem("conv3x3", (128, 14, 256), conv((32, 2, 2, 256), (64, 2, 2, 128), (4, 2, 16, 256))),
+    Problem("conv3x3", (128, 56, 64), conv((8, 8, 8, 64), (4, 8, 8, 64))),
+    Problem("conv3x3", (128, 28, 128), conv((8, 4, 4, 128), (16, 4, 4, 128), (1, 14, 14, 128), (1, 7, 28, 128))),
+    Problem("conv3x3", (128, 14, 256), conv((1, 14, 14, 128), (1, 14, 14, 256), (32, 2, 2, 256))),
     Problem("cumsum", (32768, 4096), library("rows", "row_cumsum", "", "--warps 4", "--warps 8")),
     Problem("argmax", (32768, 4096), library("rows", "row_argmax", "", "--warps 2", "--warps 8")),
     Problem("sort", (65536, 1024), library("rows", "row_sort", "", "--warps 1", "--warps 2")),

@@ -34,7 +34,7 @@ struct Parts {
 /// Whether the accumulators and the delayed operand fit in a thread's registers, with some to
 /// spare.
 bool fitsRegisters(scf::ForOp loop, WgmmaOp last) {
-  constexpr int64_t spare = 40;
+  constexpr int64_t spare = 32;
   int64_t needed = spare + last.getSplit().getBlocks() * tile::shapeOf(last.getLhs())[1] / 4;
   for (WgmmaOp dot : loop.getBody()->getOps<WgmmaOp>())
     needed += dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2;

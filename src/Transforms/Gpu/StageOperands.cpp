@@ -238,9 +238,17 @@ private:
     if (view && numElements(tile::shapeOf(load)) * bytes >
                     std::max(mostViewedBytes, numElements(shape) * bytes))
       view.reset();
+    // Rows that only pad M or N may hold anything, so a view may run on into some spare ones.
+    int64_t spareRows = 0;
+    if (view && shape.size() == 2 && inner == operand.depthAxis())
+      spareRows = shape[1 - inner] - std::exchange(view->panels.shape[1 - inner], shape[1 - inner]);
     if (view && view->panels.shape == shape && view->panels.inner == inner &&
         view->panels.rowBytes <= mostRowBytes) {
-      buffer = bufferFor(dot, load, viewOfLoad(load, load)->panels, false);
+      Panels whole = viewOfLoad(load, load)->panels;
+      int64_t narrowBytes = whole.panelBytes();
+      whole.panelRows = view->panels.panelRows = llvm::alignTo(whole.rows() + spareRows, 8);
+      view->offset = view->offset / narrowBytes * whole.panelBytes() + view->offset % narrowBytes;
+      buffer = bufferFor(dot, load, whole, false);
     } else {
       view = View{Panels::fit(shape, bytes, inner, mostRowBytes)};
       Value source = untransposed(operand.value);

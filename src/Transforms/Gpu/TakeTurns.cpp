@@ -11,7 +11,7 @@ namespace tric::gpu {
 namespace {
 
 /// The block's wgmmas, if they are issued in one burst that ends with a delayed dot. Within the
-/// burst nothing may wait for the other warpgroup, which is itself waiting for its turn.
+/// burst nothing may wait for another warpgroup, which is itself waiting for its turn.
 SmallVector<WgmmaOp> findBurst(Block &body) {
   SmallVector<WgmmaOp> dots(body.getOps<WgmmaOp>());
   if (dots.size() < 2 || !tile::isTile(dots.back().getLhs()))
@@ -26,7 +26,7 @@ SmallVector<WgmmaOp> findBurst(Block &body) {
 struct TakeTurns : impl::TakeTurnsBase<TakeTurns> {
   void runOnOperation() override {
     auto roles = dyn_cast<RolesOp>(getOperation().getBlock().back());
-    if (!roles || warpsOf(roles) != 2 * warpsPerGroup)
+    if (!roles || warpsOf(roles) < 2 * warpsPerGroup)
       return;
     OpBuilder builder(&getContext());
     bool anyTurns = false;

@@ -112,5 +112,22 @@ def a_chain_of_dots_may_run_any_number_of_trips(rng):
     for n in range(0, 256, 64):
         s = q @ k[n:n + 64].T
         y.append(s.clip(-3, 3) @ v[n:n + 64] + y[-1] * (s.max(1, keepdims=True) % 2 + 1))
-    for options in [[], ["--stages", "1"], ["--warps", "4"]]:
+    for options in [[], ["--stages", "1"], ["--warps", "4"], ["--warps", "12"]]:
         yield Gives(source, dict(Q=q, K=k, V=v), dict(Y=y), atol=ANY_ZERO, options=options)
+
+
+@case("kernels")
+def slices_of_a_patch_are_views_of_any_height(rng):
+    source = """
+        kernel taps[R=5, W=7](X: f16[H, W, 128], F: f16[3, 64, 64], out Y: f32[H, W, 64]):
+            grid(cdiv(H, R))
+            y = program_id(0) * R
+            patch = X[y - 1:y + R + 1]
+            acc = zeros([R * W, 64])
+            for dy in static_range(3):
+                acc += patch[dy:dy + R, :, 64:].reshape([-1, 64]) @ F[dy].T
+            Y[y:y + R] = acc.reshape([R, W, 64])
+    """
+    x, f = small(rng, (13, 7, 128), np.float16), small(rng, (3, 64, 64), np.float16)
+    padded = np.pad(x[:, :, 64:].astype(float), [(1, 1), (0, 0), (0, 0)])
+    return Gives(source, dict(X=x, F=f), dict(Y=sum(padded[dy:dy + 13] @ f[dy].T for dy in range(3))), atol=ANY_ZERO)
