@@ -59,9 +59,9 @@ class Index:
     def plus(self, other: Index) -> Index:
         if other.text == "0":
             return self
-        if self.text.lstrip("-").isdigit() and other.text.lstrip("-").isdigit():
-            return fixed(self.least + other.least)
-        return Index(f"{self.text} + {other.text}", self.least + other.least, self.most + other.most)
+        literals = self.text.lstrip("-").isdigit() and other.text.lstrip("-").isdigit()
+        text = str(int(self.text) + int(other.text)) if literals else f"{self.text} + {other.text}"
+        return Index(text, self.least + other.least, self.most + other.most)
 
 
 def fixed(number: int) -> Index:

@@ -47,7 +47,7 @@ def smaller_blocks(block: Block, in_expressions: bool) -> Iterator[Block]:
 def defines_what_it_uses(body: Block) -> bool:
     text = block_text(body)
     defined = set(re.findall(r"^ *(?:for )?(\w+)(?: =| in) ", text, re.MULTILINE))
-    return all(name in defined for name in names_in(text) if re.fullmatch(r"[vjr]\d+", name))
+    return all(name in defined for name in names_in(text) if re.fullmatch(r"[vjkr]\d+", name))
 
 
 def shrink(program: Program, fails: Callable[[Program], bool], attempts: int) -> Program:
