@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# Of the file that run.py --json writes.
+FORMAT_VERSION = 1
+
 
 @dataclass
 class Timing:
@@ -21,6 +24,10 @@ class Result:
     notes: list[str] = field(default_factory=list)
 
 
+def speed(result: Result, timing: Timing) -> float:
+    return result.work / timing.microseconds / (1e3 if result.unit == "GB/s" else 1e6)
+
+
 def ratios(result: Result, timing: Timing) -> str:
     """tric's speed as a multiple of each peer's."""
     return ", ".join(f"{peer.microseconds / timing.microseconds:.3f} x {peer.who}"
@@ -30,10 +37,10 @@ def ratios(result: Result, timing: Timing) -> str:
 def format_result(result: Result) -> str:
     lines = [result.problem]
     for timing in result.timings:
-        speed = result.work / timing.microseconds / (1e3 if result.unit == "GB/s" else 1e6)
+        rate = f"{speed(result, timing):5.0f} {result.unit}"
         compared = ratios(result, timing) if timing.who == "tric" else ""
         label = f"[{timing.label}]" if timing.label else ""
-        lines.append(f"  {timing.who:11} {timing.microseconds:8.1f} us {speed:5.0f} {result.unit}  {compared} {label}".rstrip())
+        lines.append(f"  {timing.who:11} {timing.microseconds:8.1f} us {rate}  {compared} {label}".rstrip())
     lines += [f"  FAILED {failure}" for failure in result.failures]
     lines += [f"  note: {note.splitlines()[0]}" for note in result.notes]
     return "\n".join(lines)

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import stubs
 from problems import PROBLEMS, Config, Problem
-from report import Result, format_result, format_summary
+from report import FORMAT_VERSION, Result, format_result, format_summary
 from stubs import Build
 
 KERNEL_SECONDS = 10
@@ -169,7 +169,8 @@ def main(words: list[str]) -> int:
             results.append(worker.measure(problem, [builds[config] for config in problem.configs]))
             print(format_result(results[-1]), flush=True)
             if chosen.json:
-                record = dict(format_version=1, machine=worker.machine, results=[dataclasses.asdict(each) for each in results])
+                record = dict(format_version=FORMAT_VERSION, machine=worker.machine,
+                              results=[dataclasses.asdict(each) for each in results])
                 chosen.json.write_text(json.dumps(record, indent=1) + "\n")
         worker.stop()
     print("", worker.machine, format_summary(results), sep="\n")

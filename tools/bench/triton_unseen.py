@@ -14,15 +14,25 @@ from triton_rows import Candidates, by_row
 
 
 @triton.jit
+def _linear_gelu_tile(tile: tl.tensor, x: tl.tensor, w: tl.tensor, bias: tl.tensor, y: tl.tensor, M: tl.tensor, N: tl.tensor,
+                      K: tl.tensor, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr) -> None:
+    m, n = _tile_origin(tile, M, N, BM, BN)
+    acc = tl.zeros((BM, BN), tl.float32)
+    for step in range(tl.cdiv(K, BK)):
+        acc = tl.dot(x.load([m, step * BK]), w.load([n, step * BK]).T, acc)
+    z = acc + tl.load(bias + n + tl.arange(0, BN)).to(tl.float32)[None, :]
+    y.store([m, n], (0.5 * z * (1 + tl.erf(z * 0.7071067811865476))).to(y.dtype))
+
+
+@triton.jit
 def linear_gelu_kernel(x: tl.tensor, w: tl.tensor, bias: tl.tensor, y: tl.tensor, M: tl.tensor, N: tl.tensor, K: tl.tensor,
                        BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr, PERSISTENT: tl.constexpr) -> None:
-    for tile in tl.range(tl.program_id(0), tl.cdiv(M, BM) * tl.cdiv(N, BN), tl.num_programs(0), flatten=PERSISTENT):
-        m, n = _tile_origin(tile, M, N, BM, BN)
-        acc = tl.zeros((BM, BN), tl.float32)
-        for step in range(tl.cdiv(K, BK)):
-            acc = tl.dot(x.load([m, step * BK]), w.load([n, step * BK]).T, acc)
-        z = acc + tl.load(bias + n + tl.arange(0, BN)).to(tl.float32)[None, :]
-        y.store([m, n], (0.5 * z * (1 + tl.erf(z * 0.7071067811865476))).to(y.dtype))
+    if PERSISTENT:
+        for tile in tl.range(tl.program_id(0), tl.cdiv(M, BM) * tl.cdiv(N, BN), tl.num_programs(0), flatten=True):
+            _linear_gelu_tile(tile, x, w, bias, y, M, N, K, BM, BN, BK)
+    else:
+        # With no loop around it the output reuses the inputs' shared memory, so that two programs fit on an SM.
+        _linear_gelu_tile(tl.program_id(0), x, w, bias, y, M, N, K, BM, BN, BK)
 
 
 def linear_gelu(x: Tensor, w: Tensor, bias: Tensor, y: Tensor, sms: int) -> Candidates:
