@@ -49,6 +49,9 @@ struct Flow {
 /// Source text on one line, for a message.
 std::string sourceText(SourceRange range);
 
+/// Appends each name that is read in `node`.
+void collectNames(const ast::Node &node, std::vector<const ast::Name *> &names);
+
 /// One evaluator lowers one entry point.
 class Evaluator {
 public:
@@ -68,6 +71,7 @@ public:
   const FrontendOptions &options;
   /// The constants that have been evaluated. One that is being evaluated has no value yet.
   std::map<const ast::Decl *, std::optional<Value>> constants;
+  TuningSpace tuningSpace;
 
 private:
   /// The kernel, a helper that is being inlined, or the expression of a constant.
@@ -171,15 +175,22 @@ private:
   // Kernels.cpp
   struct Signature;
   std::optional<Symbol> resolveExport(Symbol entry, std::map<StringRef, Argument> &settings);
-  void bindConstants(const ast::Kernel &kernel, std::map<StringRef, Argument> &settings);
+  void bindConstants(const ast::Kernel &kernel, std::map<StringRef, Argument> settings);
   void declareParameters(const ast::Kernel &kernel, Signature &signature);
   void declareSizes(const ast::Kernel &kernel, Signature &signature);
   void defineTensors(Signature &signature);
   bool declare(const ast::Identifier &name, Value value);
-  mlir::NamedAttrList evaluateSchedule(const ast::Kernel &kernel);
   /// Checks that `grid` may stand here.
   void noteGrid();
   void lowerKernelBody(const ast::Kernel &kernel);
+
+  // Schedules.cpp
+  using Settings = std::map<StringRef, Argument>;
+  mlir::NamedAttrList bindConstantsAndSchedule(const ast::Kernel &kernel, const Settings &exported);
+  mlir::NamedAttrList evaluateSchedule(const ast::Kernel &kernel);
+  /// Fills `tuningSpace`, and gives the candidates that the configuration picks.
+  Settings evaluateTuning(const ast::Kernel &kernel, const Settings &exported);
+  std::vector<Value> evaluateCandidates(const ast::Kernel &kernel, const ast::Argument &argument);
 
   Emitter e;
   Frame *frame = nullptr;

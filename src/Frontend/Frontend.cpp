@@ -78,11 +78,13 @@ std::vector<Symbol> chooseEntryPoints(const Module &main, const FrontendOptions 
 }
 
 void lowerProgram(const Program &program, const FrontendOptions &options, Diagnostics &diags,
-                  ArrayRef<Symbol> entryPoints, mlir::ModuleOp module) {
+                  ArrayRef<Symbol> entryPoints, FrontendResult &result) {
+  mlir::ModuleOp module = *result.module;
   std::set<const ast::Decl *> evaluated;
   for (Symbol entry : entryPoints) {
     Evaluator evaluator(*module.getContext(), options, diags);
     evaluator.lowerEntryPoint(entry, module);
+    result.tuningSpaces[entry.declaration->name.text.str()] = std::move(evaluator.tuningSpace);
     for (const auto &[constant, value] : evaluator.constants)
       evaluated.insert(constant);
   }
@@ -122,7 +124,7 @@ bool printAst(const SourceInput &input, Diagnostics &diags, llvm::raw_ostream &o
 
 FrontendResult compileToTileIR(mlir::MLIRContext &context, const SourceInput &input,
                                const FrontendOptions &options, Diagnostics &diags) {
-  FrontendResult result{makeModule(context, input, options), {}, {}};
+  FrontendResult result{makeModule(context, input, options)};
   runWithLargeStack([&] {
     Program program(options, diags);
     const Module *main = program.load(input);
@@ -132,7 +134,7 @@ FrontendResult compileToTileIR(mlir::MLIRContext &context, const SourceInput &in
     std::vector<Symbol> entryPoints = chooseEntryPoints(*main, options, diags);
     result.usedDefinitions = checkDefinitions(program, options, diags);
     try {
-      lowerProgram(program, options, diags, entryPoints, *result.module);
+      lowerProgram(program, options, diags, entryPoints, result);
     } catch (const LimitReached &) {
       // It has been reported, and nothing more is checked.
     }

@@ -1,4 +1,4 @@
-// An entry point: its compile-time values, parameters, schedule and body.
+// An entry point: its compile-time values, parameters and body.
 
 #include "Arguments.h"
 #include "Evaluator.h"
@@ -97,7 +97,7 @@ bool Evaluator::declare(const ast::Identifier &name, Value value) {
   return true;
 }
 
-void Evaluator::bindConstants(const ast::Kernel &kernel, std::map<StringRef, Argument> &settings) {
+void Evaluator::bindConstants(const ast::Kernel &kernel, std::map<StringRef, Argument> settings) {
   SmallVector<StringRef> names;
   for (const auto &[name, standard] : kernel.constants) {
     names.push_back(name.text);
@@ -168,7 +168,7 @@ void Evaluator::declareParameters(const ast::Kernel &kernel, Signature &signatur
   }
 }
 
-static void collectNames(const ast::Node &node, std::vector<const ast::Name *> &names) {
+void collectNames(const ast::Node &node, std::vector<const ast::Name *> &names) {
   if (auto *name = dyn_cast<ast::Name>(&node))
     names.push_back(name);
   forEachChild(node, [&](const ast::Node &child) { collectNames(child, names); });
@@ -224,54 +224,7 @@ void Evaluator::defineTensors(Signature &signature) {
   }
 }
 
-//===--- Schedule and body ---===//
-
-static mlir::Attribute scheduleSetting(Emitter &e, const ast::Identifier &name,
-                                       const Value &value) {
-  static constexpr StringRef settings[] = {"warps", "stages", "cluster", "persistent"};
-  if (!llvm::is_contained(settings, name.text)) {
-    Diagnostic error = e.error(name.range.file ? name.range : value.range, Diag::UnknownSetting);
-    if (name.text.empty())
-      error << "a setting of '@schedule' needs its name";
-    else
-      error << "'@schedule' has no setting '" << name.text << "'";
-    suggestKeyword(error, name.text, settings);
-    throw Failure(error << hint << "the settings are warps, stages, cluster and persistent");
-  }
-  std::string what = "'" + name.text.str() + "'";
-  if (name.text == "persistent")
-    return e.builder.getBoolAttr(toConstantBool(e, value, what));
-  int64_t count = toPositiveConstant(e, value, what);
-  if (name.text == "warps" && !llvm::is_contained({1, 2, 4, 8, 12, 16, 32}, count))
-    throw Failure(e.error(value.range, Diag::BadWarps)
-                  << "'warps' must be 1, 2, 4, 8, 12, 16 or 32, but is " << count);
-  return e.builder.getI32IntegerAttr(std::min<int64_t>(count, INT32_MAX));
-}
-
-mlir::NamedAttrList Evaluator::evaluateSchedule(const ast::Kernel &kernel) {
-  mlir::NamedAttrList schedule;
-  for (const ast::Decorator &decorator : kernel.decorators) {
-    StringRef kind = decorator.name.text;
-    if (kind == "tune")
-      e.error(decorator.name.range, Diag::NotSupportedYet) << "'@tune' is not supported yet";
-    else if (kind != "schedule")
-      e.error(decorator.name.range, Diag::UnknownDecorator)
-          << "there is no decorator '@" << kind << "'" << hint
-          << "there are '@schedule' and '@tune'";
-    if (kind != "schedule")
-      continue;
-    for (const auto &[name, expr] : decorator.arguments) {
-      try {
-        Value value = evaluateCompileTime(*expr, name.text);
-        if (!value.is<None>() && schedule.set(name.text, scheduleSetting(e, name, value)))
-          e.error(name.range, Diag::RepeatedArgument) << "'" << name.text << "' is given twice";
-      } catch (const Failure &) {
-        // The other settings are independent.
-      }
-    }
-  }
-  return schedule;
-}
+//===--- The body ---===//
 
 void Evaluator::noteGrid() {
   std::optional<SourceRange> first = std::exchange(gridRange, e.range);
@@ -312,8 +265,7 @@ void Evaluator::lowerEntryPoint(Symbol entry, mlir::ModuleOp module) {
   const auto &kernel = *llvm::cast<ast::Kernel>(source->declaration);
   Frame own{source->module};
   llvm::SaveAndRestore inside(frame, &own);
-  bindConstants(kernel, settings);
-  mlir::NamedAttrList schedule = evaluateSchedule(kernel);
+  mlir::NamedAttrList schedule = bindConstantsAndSchedule(kernel, settings);
   Signature signature;
   declareParameters(kernel, signature);
   declareSizes(kernel, signature);

@@ -9,6 +9,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,11 @@ struct SourceInput {
   std::optional<std::string> text;
 };
 
+/// What `@tune` lists: for each name its candidates, as Python would print them.
+using TuningSpace = std::map<std::string, std::vector<std::string>>;
+/// A candidate for some of those names. The others keep their defaults.
+using Configuration = std::map<std::string, std::string>;
+
 struct FrontendOptions {
   /// `-D NAME=VALUE`, as (name, value). The last one for a name wins.
   std::vector<std::pair<std::string, std::string>> definitions;
@@ -33,6 +39,8 @@ struct FrontendOptions {
   std::string libraryFolder;
   /// `--kernel NAME`: the entry points to keep. Empty keeps all.
   std::vector<std::string> kernels;
+  /// What `@tune` does not list is ignored.
+  Configuration configuration;
   const Target *target = &Target::standard();
   /// Keeps `assert` and checks the hints: for `--checked`, and for the interpreter.
   bool checked = false;
@@ -47,6 +55,8 @@ struct FrontendResult {
   std::vector<std::string> filesRead;
   /// The names in `definitions` that a constant or a kernel has.
   std::vector<std::string> usedDefinitions;
+  /// By entry point. A value that `-D` or an export sets is left out.
+  std::map<std::string, TuningSpace> tuningSpaces;
 };
 
 /// Parses the input, without its imports, and prints its syntax tree. False after an error.
