@@ -129,6 +129,7 @@ void Device::launch(Kernel &kernel, LaunchShape shape, std::optional<Dim3> clust
   }
   launch.counts.resize(options.counters ? program.code.size() : 0);
   launch.run();
+  clock += launch.ticks;
   counters.add(program, launch.counts);
 }
 

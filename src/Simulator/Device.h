@@ -31,6 +31,8 @@ struct Device {
   Options options;
   GlobalMemory memory;
   CounterTable counters;
+  /// The warp instructions that all launches have run. Events take each for a nanosecond.
+  uint64_t clock = 0;
 };
 
 } // namespace tric::sim

@@ -19,6 +19,8 @@ struct State {
   std::list<Kernel> kernels;
   /// Only their addresses matter.
   std::list<char> streams;
+  /// The device's clock when each was recorded.
+  std::list<std::optional<uint64_t>> events;
   Fault lastFault = {Status::Success};
 };
 
@@ -205,6 +207,30 @@ void cuStreamGetCtx(void *stream, void **context) {
 }
 
 void cuStreamSynchronize(void *stream) { checkStream(stream); }
+
+void cuEventCreate(void **event, unsigned flags) {
+  checkContext(currentContext());
+  deref(event) = &state().events.emplace_back();
+}
+
+void cuEventDestroy_v2(void *event) {
+  state().events.erase(findHandle(state().events, event, "event"));
+}
+
+void cuEventRecord(void *event, void *stream) {
+  checkStream(stream);
+  *findHandle(state().events, event, "event") = state().device.clock;
+}
+
+void cuEventSynchronize(void *event) { findHandle(state().events, event, "event"); }
+
+void cuEventElapsedTime(float *milliseconds, void *start, void *end) {
+  std::optional<uint64_t> from = *findHandle(state().events, start, "event");
+  std::optional<uint64_t> to = *findHandle(state().events, end, "event");
+  if (!from || !to)
+    refuse(Status::InvalidHandle, "an event has not been recorded");
+  deref(milliseconds) = static_cast<float>((double(*to) - double(*from)) * 1e-6);
+}
 
 void cuLibraryLoadData(void **library, const void *image, int *, void **, unsigned, int *, void **,
                        unsigned) {

@@ -104,6 +104,7 @@ void runPath(Warp &warp, int &budget) {
       instruction.run(warp, instruction, active);
     }
     path.pc = warp.nextPc;
+    ++warp.launch.ticks;
   } while (--budget > 0 && !warp.mustReschedule && path.pc != nextOther);
   path.seenEvents = warp.cluster.events;
   park(warp, path);

@@ -35,7 +35,6 @@ bool runSomeWarp(Cluster &cluster) {
   Launch &launch = cluster.launch;
   size_t count = cluster.liveWarps.size(), start = launch.random(count);
   int budget = 1 + launch.random(16 << launch.random(8));
-  launch.ticks += budget;
   for (size_t i = 0; i < count; ++i)
     if (runWarp(*cluster.liveWarps[(start + i) % count], budget))
       return true;
