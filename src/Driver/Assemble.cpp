@@ -1,6 +1,7 @@
 #include "Assemble.h"
 
 #include "Messages.h"
+#include "Report.h"
 #include "tric/Dialect/Tile/Tile.h"
 #include "tric/Emit/Ptxas.h"
 
@@ -102,6 +103,9 @@ std::optional<std::string> assembleImage(ModuleOp module, const plan::Image &ima
       const emit::KernelUsage &usage = assembly->usage[variant.symbol];
       if (options.verbose)
         printUsage(entry, variant, *image.target, usage);
+      if (options.report)
+        printReport(llvm::outs(), entry, variant, kernels.lookup<tile::KernelOp>(variant.symbol),
+                    usage);
       if (usage.spillStoreBytes && !std::exchange(warned, true))
         warnOfSpill(kernels.lookup(variant.symbol)->getLoc(), entry, variant, usage.spillStoreBytes,
                     diags);

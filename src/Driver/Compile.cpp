@@ -73,7 +73,7 @@ public:
   bool run() {
     if (options.dumps.contains(Stage::Ast) && !compiler.printAst())
       return false;
-    if (output.empty() && lastDump() == Stage::Ast)
+    if (endsAt(Stage::Ast))
       return true;
     std::vector<const Target *> targets = compiler.targets();
     for (const Target *target : targets)
@@ -88,16 +88,20 @@ public:
 
 private:
   Stage lastDump() const { return *options.dumps.rbegin(); }
+  bool endsAt(Stage stage) const {
+    return output.empty() && !options.report && lastDump() == stage;
+  }
 
   Goal goal() const {
-    if (writesCubin || (options.verbose && (!output.empty() || lastDump() >= Stage::Ptx)))
+    if (writesCubin || options.report ||
+        (options.verbose && (!output.empty() || lastDump() >= Stage::Ptx)))
       return Goal::Cubin;
     return !output.empty() || lastDump() > Stage::Gpu ? Goal::Ptx : Goal::GpuIr;
   }
 
   bool compileFor(const Target &target, bool oneOfSeveral) {
     OwningOpRef<ModuleOp> module = compiler.read(target, options.checked);
-    if (!module || (output.empty() && lastDump() == Stage::Tile))
+    if (!module || endsAt(Stage::Tile))
       return static_cast<bool>(module);
     if (!header.empty() && !checkCNames(*module, outputs.prefix, diags))
       return false;

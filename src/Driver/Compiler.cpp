@@ -10,6 +10,7 @@
 #include "tric/Plan/Launch.h"
 
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -36,6 +37,10 @@ Compiler::Compiler(const CompileOptions &options, Diagnostics &diags)
   context.printOpOnDiagnostic(options.verifyEach);
   context.getDiagEngine().registerHandler(
       [&diags](mlir::Diagnostic &diagnostic) { forward(diags, diagnostic); });
+}
+
+Compiler::Compiler(const Compiler &other, Diagnostics &diags) : Compiler(other.options, diags) {
+  input = other.input;
 }
 
 std::vector<const Target *> Compiler::targets() {
@@ -78,38 +83,56 @@ bool Compiler::printAst() {
   return printed;
 }
 
-OwningOpRef<ModuleOp> Compiler::readTileIr(const Target &target, bool checked) {
+FrontendOptions Compiler::frontendOptions(const Target &target, bool checked) const {
+  return {.definitions = options.definitions,
+          .allowUnusedDefinitions = options.allowUnusedDefinitions,
+          .importFolders = options.importFolders,
+          .libraryFolder = options.libraryFolder,
+          .kernels = options.kernels,
+          .target = &target,
+          .checked = checked};
+}
+
+OwningOpRef<ModuleOp> Compiler::readTileIr(const FrontendOptions &frontend) {
   if (!loadInput())
     return {};
-  FrontendOptions frontend{.definitions = options.definitions,
-                           .allowUnusedDefinitions = options.allowUnusedDefinitions,
-                           .importFolders = options.importFolders,
-                           .libraryFolder = options.libraryFolder,
-                           .kernels = options.kernels,
-                           .target = &target,
-                           .checked = checked};
   FrontendResult result = isTileIr(input) ? parseTileIr(context, input, frontend, diags)
                                           : compileToTileIR(context, input, frontend, diags);
   for (std::string &file : result.filesRead)
     if (!llvm::is_contained(files, file))
       files.push_back(std::move(file));
-  return std::move(result.module);
-}
-
-OwningOpRef<ModuleOp> Compiler::read(const Target &target, bool checked) {
-  OwningOpRef<ModuleOp> module = readTileIr(target, checked);
-  if (!module || diags.hasErrors())
+  for (auto &[entry, space] : result.tuningSpaces)
+    tuningSpaces[entry] = std::move(space);
+  if (!result.module || diags.hasErrors())
     return {};
-  for (tile::KernelOp kernel : module->getOps<tile::KernelOp>()) {
+  for (tile::KernelOp kernel : result.module->getOps<tile::KernelOp>()) {
     if (options.warps)
       kernel.setWarps(*options.warps);
     if (options.stages)
       kernel.setStages(*options.stages);
   }
+  return std::move(result.module);
+}
+
+OwningOpRef<ModuleOp> Compiler::read(const Target &target, bool checked) {
+  OwningOpRef<ModuleOp> module = readTileIr(frontendOptions(target, checked));
+  if (!module)
+    return {};
   dump(Stage::Tile, *module);
   if (options.verifyEach && failed(verify(*module)))
     return {};
   return module;
+}
+
+OwningOpRef<ModuleOp> Compiler::readConfigured(const Target &target, bool checked,
+                                               const std::string &entry,
+                                               const Configuration &configuration) {
+  llvm::raw_null_ostream unheard;
+  FrontendOptions frontend = frontendOptions(target, checked);
+  frontend.kernels = {entry};
+  frontend.configuration = configuration;
+  frontend.staticOutput = &unheard;
+  return readTileIr(frontend);
 }
 
 std::optional<plan::Image> Compiler::plan(ModuleOp module) {
@@ -117,7 +140,18 @@ std::optional<plan::Image> Compiler::plan(ModuleOp module) {
   for (tile::KernelOp kernel : module.getOps<tile::KernelOp>())
     if (FailureOr<plan::EntryPoint> entry = emit::planEntryPoint(kernel); succeeded(entry))
       image.entryPoints.push_back(std::move(*entry));
-  return diags.hasErrors() ? std::nullopt : std::optional(std::move(image));
+  if (diags.hasErrors() || !addWinners(module, image))
+    return std::nullopt;
+  return image;
+}
+
+bool Compiler::checkOneEntryPoint(const plan::Image &image) {
+  if (image.entryPoints.size() == 1)
+    return true;
+  if (image.entryPoints.empty())
+    return fail(diags, "there is no entry point to run");
+  auto names = llvm::map_range(image.entryPoints, [](auto &each) { return StringRef(each.name); });
+  return fail(diags, "choose one entry point with --kernel: " + llvm::join(names, ", "));
 }
 
 bool Compiler::build(ModuleOp module, plan::Image &image, Goal goal, bool lineInfo, GpuCode &code) {
@@ -163,19 +197,18 @@ bool Compiler::runPasses(ModuleOp module, void (*addPasses)(PassManager &, bool)
 }
 
 bool Compiler::addVariants(ModuleOp module, plan::Image &image) {
-  llvm::StringMap<plan::EntryPoint *> entries;
-  for (plan::EntryPoint &entry : image.entryPoints)
-    entries[entry.name] = &entry;
+  VariantsByKernel variants;
   for (tile::KernelOp kernel : module.getOps<tile::KernelOp>()) {
     FailureOr<plan::Variant> variant = emit::planVariant(kernel);
     if (failed(variant))
       return false;
-    entries.at(kernel.getEntry().value_or(kernel.getSymName()))
-        ->variants.push_back(std::move(*variant));
+    variants[kernel.getEntry().value_or(kernel.getSymName()).str()].push_back(std::move(*variant));
   }
-  for (const plan::EntryPoint &entry : image.entryPoints)
+  for (plan::EntryPoint &entry : image.entryPoints) {
+    gatherVariants(entry, variants);
     if (entry.variants.empty() || !entry.variants.back().guards.empty())
       return fail(diags, "internal error: '" + entry.name + "' has no variant for every call");
+  }
   return true;
 }
 

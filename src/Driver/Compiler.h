@@ -19,38 +19,77 @@ struct GpuCode {
   std::string cubin;
 };
 
+struct TuningResult;
+
+/// Whether a tuning file tells problems apart by this parameter.
+bool describesProblem(const plan::Parameter &parameter);
+
 class Compiler {
 public:
   Compiler(const CompileOptions &options, Diagnostics &diags);
+  /// For another thread, on the input that `other` has read.
+  Compiler(const Compiler &other, Diagnostics &diags);
 
   /// The targets that `--arch` names, in the order that a stub prefers them. Empty after an error.
   std::vector<const Target *> targets();
   bool printAst();
   /// The unoptimized tile IR. Null after an error.
   mlir::OwningOpRef<mlir::ModuleOp> read(const Target &target, bool checked);
-  /// The launch plan of tile IR, still without variants and code.
+  /// The same for one entry point, with some candidates of its `@tune`.
+  mlir::OwningOpRef<mlir::ModuleOp> readConfigured(const Target &target, bool checked,
+                                                   const std::string &entry,
+                                                   const Configuration &configuration);
+  /// The launch plan of tile IR, still without variants and code. With `--tuning`, the module gains
+  /// a kernel for each winner.
   std::optional<plan::Image> plan(mlir::ModuleOp module);
+  bool checkOneEntryPoint(const plan::Image &image);
   /// Transforms the module, and completes its image. The image gets the PTX, unless the goal is a
   /// cubin and the target embeds one.
   bool build(mlir::ModuleOp module, plan::Image &image, Goal goal, bool lineInfo, GpuCode &code);
 
-  /// The input, unless it is standard input, and its imports.
+  /// What is left to tune of an entry point that has been read.
+  TuningSpace tuningSpace(const std::string &entry) const;
+  /// The kernel of the planned module that the stub would pick for these arguments.
+  std::string chosenKernel(const std::string &entry, std::span<const uint64_t> arguments,
+                           uint64_t numSms) const;
+
+  /// The input, unless it is standard input, its imports, and the tuning files.
   const std::vector<std::string> &filesRead() const { return files; }
 
 private:
+  /// The configurations of a tuned entry point, with the defaults first, and the kernel of each.
+  struct Winners {
+    std::vector<Configuration> configurations;
+    std::vector<std::string> kernels;
+    plan::Computation choice;
+  };
+  using VariantsByKernel = std::map<std::string, std::vector<plan::Variant>>;
+
   bool loadInput();
-  mlir::OwningOpRef<mlir::ModuleOp> readTileIr(const Target &target, bool checked);
+  FrontendOptions frontendOptions(const Target &target, bool checked) const;
+  mlir::OwningOpRef<mlir::ModuleOp> readTileIr(const FrontendOptions &frontend);
   bool runPasses(mlir::ModuleOp module, void (*addPasses)(mlir::PassManager &, bool));
   bool addVariants(mlir::ModuleOp module, plan::Image &image);
   std::optional<std::string> emitPtx(mlir::ModuleOp module, const Target &target, bool lineInfo);
   void dump(Stage stage, llvm::function_ref<void(llvm::raw_ostream &)> print);
   void dump(Stage stage, mlir::ModuleOp module);
 
+  // Winners.cpp
+  /// Whether the command line sets this value or schedule setting.
+  bool isOverridden(const std::string &name) const;
+  bool addWinners(mlir::ModuleOp module, plan::Image &image);
+  bool addWinners(mlir::ModuleOp module, plan::EntryPoint &entry,
+                  llvm::MutableArrayRef<TuningResult> results);
+  void gatherVariants(plan::EntryPoint &entry, VariantsByKernel &variants) const;
+
   const CompileOptions &options;
   Diagnostics &diags;
   mlir::MLIRContext context;
   SourceInput input;
   std::vector<std::string> files;
+  /// Both by entry point.
+  std::map<std::string, TuningSpace> tuningSpaces;
+  std::map<std::string, Winners> winners;
 };
 
 } // namespace tric

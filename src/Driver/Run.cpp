@@ -9,7 +9,6 @@
 #include "tric/Simulator/Simulator.h"
 #include "tric/Support/Npy.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
@@ -74,7 +73,7 @@ public:
     if (!planned)
       return false;
     image = std::move(*planned);
-    if (!checkOneEntryPoint() || !checkSaves())
+    if (!compiler.checkOneEntryPoint(image) || !checkSaves())
       return false;
     if (executor == Executor::Interpreter ? !interpret() : !runOnDevice())
       return false;
@@ -127,16 +126,6 @@ private:
     return targets.front();
   }
 
-  bool checkOneEntryPoint() {
-    if (image.entryPoints.size() == 1)
-      return true;
-    if (image.entryPoints.empty())
-      return fail(diags, "there is no entry point to run");
-    auto names =
-        llvm::map_range(image.entryPoints, [](auto &each) { return StringRef(each.name); });
-    return fail(diags, "choose one entry point with --kernel: " + llvm::join(names, ", "));
-  }
-
   bool checkSaves() {
     for (const auto &[name, path] : runOptions.saves) {
       llvm::Expected<size_t> index = findParameter(entry(), name);
@@ -155,6 +144,8 @@ private:
 
   /// The interpreter has as many SMs as the simulator, so that their results compare.
   bool interpret() {
+    if (options.report)
+      return fail(diags, "--report describes GPU code, and the interpreter runs none");
     interp::Launch launch;
     launch.numSms = simulation.numSms;
     launch.executeAsm = makeSimulatedAsmExecutor();
@@ -172,8 +163,9 @@ private:
     if (!check(
             plan::checkArguments(entry(), arguments.values, launch.numSms).moveInto(launch.grid)))
       return false;
-    std::optional<interp::Fault> fault =
-        interp::run(*module->getOps<tile::KernelOp>().begin(), launch);
+    auto kernel = module->lookupSymbol<tile::KernelOp>(
+        compiler.chosenKernel(entry().name, arguments.values, launch.numSms));
+    std::optional<interp::Fault> fault = interp::run(kernel, launch);
     if (!fault)
       return true;
     llvm::outs().flush();
@@ -186,8 +178,8 @@ private:
   bool runOnDevice() {
     bool simulated = executor == Executor::Simulator;
     GpuCode code;
-    if (!compiler.build(*module, image, simulated && !options.verbose ? Goal::Ptx : Goal::Cubin,
-                        simulated || options.lineInfo, code))
+    Goal goal = !simulated || options.verbose || options.report ? Goal::Cubin : Goal::Ptx;
+    if (!compiler.build(*module, image, goal, simulated || options.lineInfo, code))
       return false;
     if (simulated) {
       image.code = code.ptx;

@@ -74,6 +74,8 @@ void addCodeOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("--stages", options.stages, "The depth of load pipelines")
       ->type_name("N")
       ->check(CLI::Range(1, 64).description(""));
+  addList(app, "--tuning", options.tuningFiles, "Use the winners of 'tric tune'")
+      ->type_name("FILE");
   app.add_option_function<int>(
          "-O", [&](int level) { options.optimize = level != 0; }, "-O0 runs no optional passes")
       ->type_name("LEVEL")
@@ -91,6 +93,8 @@ void addMessageOptions(CLI::App &app, CompileOptions &options, Words &stages) {
       ->check(CLI::IsMember({"error"}).description(""));
   app.add_flag("-v,--verbose", options.verbose,
                "Print each variant's registers, shared memory and spills");
+  app.add_flag("--report", options.report,
+               "Print what each variant needs, and the path of each load, store and dot");
   app.add_flag("--dump-ir{main}", stages,
                "Print a stage: ast, tile, optimized, gpu, llvm, ptx or all. Bare, it prints tile, "
                "gpu, llvm and ptx")
@@ -133,6 +137,44 @@ void addRunOptions(CLI::App &app, RunOptions &run) {
                "With --on sim, print memory sectors and bank conflicts by source line");
 }
 
+void addTimingOptions(CLI::App &app, RunOptions &run, const std::string &argumentsHelp) {
+  addAssignments(app, "arguments", run.arguments, argumentsHelp);
+  app.add_option_function<std::string>(
+         "--on", [&](const std::string &name) { run.executor = executorNames.at(name); },
+         "Where to run (default: gpu). The simulator counts instructions in place of time")
+      ->type_name("WHERE")
+      ->check(CLI::IsMember({"gpu", "sim"}));
+  app.add_option("--seed", run.seed, "Seed the random inputs and the simulator's schedule")
+      ->type_name("N");
+}
+
+/// Adds what only this command takes. False if `name` is no command, and so starts a compile.
+bool addCommandOptions(CLI::App &app, const std::string &name, Command &command) {
+  if (name == "run") {
+    app.description("Runs one kernel, and prints a summary of each output.");
+    addRunOptions(app, command.job.emplace<RunOptions>());
+  } else if (name == "bench") {
+    app.description("Prints one kernel's median time, and its bytes per second.");
+    addTimingOptions(app, command.job.emplace<BenchOptions>(),
+                     "A number for a scalar or size; a .npy file for a tensor or pointer");
+  } else if (name == "tune") {
+    app.description("Checks and times the candidates of a kernel's @tune, and writes the winners.");
+    TuneOptions &tune = command.job.emplace<TuneOptions>();
+    addTimingOptions(
+        app, tune,
+        "As for 'tric run'. Numbers with commas, as in M=512,4096, make several problems");
+    app.add_option("-o", tune.output, "The tuning file (default: the input's name, .tuning.json)")
+        ->type_name("FILE");
+  } else {
+    app.description("Compiles GPU kernels to a cubin and a C header.");
+    addOutputOptions(app, command.job.emplace<OutputOptions>());
+    app.footer("See also 'tric run --help', 'tric bench --help' and 'tric tune --help'.");
+    return false;
+  }
+  app.name("tric " + name);
+  return true;
+}
+
 /// Refuses options that would be ignored.
 void checkCombination(const Command &command) {
   if (const auto *run = std::get_if<RunOptions>(&command.job)) {
@@ -140,6 +182,16 @@ void checkCombination(const Command &command) {
       throw CLI::ValidationError("--counters needs --on sim");
     return;
   }
+  if (const auto *tune = std::get_if<TuneOptions>(&command.job)) {
+    const CompileOptions &options = command.options;
+    if (!options.tuningFiles.empty() || !options.dumps.empty() || options.report || options.verbose)
+      throw CLI::ValidationError(
+          "--tuning, --report, --dump-ir and -v are for one build, and 'tric tune' makes many");
+    if (tune->output == "-")
+      throw CLI::ValidationError("-o needs a file, which is rewritten as results come in");
+  }
+  if (!std::holds_alternative<OutputOptions>(command.job))
+    return;
   const auto &outputs = std::get<OutputOptions>(command.job);
   std::string interfaceFiles = outputs.header + outputs.definitions;
   if (!command.options.dumps.empty() && outputs.output.empty() &&
@@ -153,22 +205,14 @@ void checkCombination(const Command &command) {
 } // namespace
 
 std::variant<Command, int> parseCommandLine(int argc, const char *const *argv) {
-  bool runs = argc > 1 && std::string_view(argv[1]) == "run";
-  CLI::App app(runs ? "Runs one kernel, and prints a summary of each output."
-                    : "Compiles GPU kernels to a cubin and a C header.",
-               runs ? "tric run" : "tric");
+  CLI::App app("", "tric");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.set_version_flag("--version", std::string("tric ") + config::version);
 
   Command command;
   Words stages;
   addSourceOptions(app, command.options);
-  if (runs) {
-    addRunOptions(app, command.job.emplace<RunOptions>());
-  } else {
-    addOutputOptions(app, command.job.emplace<OutputOptions>());
-    app.footer("To run a kernel, see 'tric run --help'.");
-  }
+  bool named = addCommandOptions(app, argc > 1 ? argv[1] : "", command);
   addCodeOptions(app, command.options);
   addMessageOptions(app, command.options, stages);
   for (CLI::Option *option : app.get_options())
@@ -176,7 +220,7 @@ std::variant<Command, int> parseCommandLine(int argc, const char *const *argv) {
       option->take_all();
 
   try {
-    app.parse(argc - runs, argv + runs);
+    app.parse(argc - named, argv + named);
     for (const std::string &stage : stages)
       command.options.dumps.insert(stageNames.at(stage).begin(), stageNames.at(stage).end());
     checkCombination(command);

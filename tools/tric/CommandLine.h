@@ -11,7 +11,7 @@ namespace tric {
 
 struct Command {
   CompileOptions options;
-  std::variant<OutputOptions, RunOptions> job;
+  std::variant<OutputOptions, RunOptions, BenchOptions, TuneOptions> job;
 };
 
 /// The command to carry out; or the exit status, after printing help, the version or a mistake.

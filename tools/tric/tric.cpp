@@ -21,6 +21,10 @@ static std::string libraryFolder(const char *program) {
 static bool carryOut(const tric::Command &command) {
   if (const auto *runOptions = std::get_if<tric::RunOptions>(&command.job))
     return tric::run(command.options, *runOptions);
+  if (const auto *benchOptions = std::get_if<tric::BenchOptions>(&command.job))
+    return tric::bench(command.options, *benchOptions);
+  if (const auto *tuneOptions = std::get_if<tric::TuneOptions>(&command.job))
+    return tric::tune(command.options, *tuneOptions);
   return tric::compile(command.options, std::get<tric::OutputOptions>(command.job));
 }
 

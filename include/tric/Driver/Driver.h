@@ -32,11 +32,13 @@ struct CompileOptions {
   std::vector<std::string> architectures;
   std::optional<int> warps;
   std::optional<int> stages;
+  std::vector<std::string> tuningFiles;
   bool optimize = true;
   bool checked = false;
   bool lineInfo = false;
   bool warningsAreErrors = false;
   bool verbose = false;
+  bool report = false;
   std::string cudaPath;
   std::set<Stage> dumps;
   /// For work on tric itself: verify the IR after each pass, and replace LLVM's passes.
@@ -65,8 +67,16 @@ struct RunOptions {
   bool counters = false;
 };
 
+/// These two have no use for the interpreter, `saves` and `counters`.
+struct BenchOptions : RunOptions {};
+struct TuneOptions : RunOptions {
+  std::string output;
+};
+
 bool compile(const CompileOptions &options, const OutputOptions &outputs);
 bool run(const CompileOptions &options, const RunOptions &runOptions);
+bool bench(const CompileOptions &options, const BenchOptions &benchOptions);
+bool tune(const CompileOptions &options, const TuneOptions &tuneOptions);
 
 } // namespace tric
 

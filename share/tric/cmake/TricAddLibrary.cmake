@@ -1,6 +1,6 @@
 # tric_add_library(<name> SOURCES <file>...
 #                  [ARCHITECTURES <arch>...] [DEFINES <NAME=VALUE>...] [PREFIX <text>]
-#                  [INCLUDE_DIRECTORIES <folder>...] [OPTIONS <option>...])
+#                  [TUNING <file>...] [INCLUDE_DIRECTORIES <folder>...] [OPTIONS <option>...])
 #
 # Makes a static library of GPU kernels. What links it can include "<source's name>.h".
 
@@ -24,7 +24,7 @@ endfunction()
 
 function(tric_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "PREFIX"
-                        "SOURCES;ARCHITECTURES;DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+                        "SOURCES;ARCHITECTURES;DEFINES;TUNING;INCLUDE_DIRECTORIES;OPTIONS")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tric_add_library(${name}): unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
   elseif(NOT DEFINED ARG_SOURCES)
@@ -56,6 +56,13 @@ function(tric_add_library name)
     list(APPEND options -I ${folder})
   endforeach()
 
+  set(tuning_files "")
+  foreach(file IN LISTS ARG_TUNING)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    list(APPEND options --tuning ${file})
+    list(APPEND tuning_files ${file})
+  endforeach()
+
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}.tric)
   set(outputs "")
   foreach(source IN LISTS ARG_SOURCES)
@@ -70,7 +77,7 @@ function(tric_add_library name)
       COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
       COMMAND tric::tric ${source} -o ${base}.cubin --emit-c ${base}.${extension}
               --depfile ${base}.d ${options} ${ARG_OPTIONS}
-      DEPENDS ${source} tric::tric
+      DEPENDS ${source} ${tuning_files} tric::tric
       DEPFILE ${base}.d
       COMMENT "Compiling kernels ${stem}"
       VERBATIM)

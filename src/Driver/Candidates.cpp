@@ -1,0 +1,77 @@
+#include "Candidates.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Threading.h"
+
+namespace tric {
+namespace {
+
+/// As much as the main thread has, since passes recurse as deep as the source nests.
+constexpr unsigned stackBytes = 256 << 20;
+
+std::vector<Configuration> combinationsOf(const TuningSpace &space) {
+  std::vector<Configuration> all(1);
+  for (const auto &[name, values] : space)
+    for (const Configuration &start : std::exchange(all, {}))
+      for (const std::string &value : values)
+        all.emplace_back(start)[name] = value;
+  return all;
+}
+
+std::string firstError(llvm::StringRef messages) {
+  for (llvm::StringRef line : llvm::split(messages, '\n'))
+    if (auto [place, text] = line.split(": error: "); !text.empty())
+      return (place == "tric" ? text.str() : (place + ": " + text).str());
+  return messages.trim().str();
+}
+
+} // namespace
+
+Candidates::Candidates(const Compiler &compiler, const CompileOptions &options,
+                       const TimedDevice &device, plan::Image defaults)
+    : parent(compiler), options(options), device(device), entry(defaults.entryPoints.front().name) {
+  std::vector<Configuration> configurations = combinationsOf(compiler.tuningSpace(entry));
+  candidates = std::vector<Candidate>(1 + configurations.size());
+  candidates.front().image = std::move(defaults);
+  for (auto [candidate, configuration] : llvm::zip(llvm::drop_begin(candidates), configurations))
+    candidate.configuration = std::move(configuration);
+  promises.resize(size());
+  for (std::promise<void> &promise : promises)
+    compiled.push_back(promise.get_future());
+  promises.front().set_value();
+
+  // One core is left to the thread that launches.
+  size_t cores = llvm::hardware_concurrency().compute_thread_count();
+  while (workers.size() < std::clamp<size_t>(cores - 1, 2, 32))
+    workers.emplace_back(std::optional(stackBytes), [this] {
+      for (size_t i = next++; i < size(); i = next++) {
+        compile(candidates[i]);
+        promises[i].set_value();
+      }
+    });
+}
+
+Candidates::~Candidates() {
+  next = size();
+  for (llvm::thread &worker : workers)
+    worker.join();
+}
+
+Candidate &Candidates::operator[](size_t index) {
+  compiled[index].wait();
+  return candidates[index];
+}
+
+void Candidates::compile(Candidate &candidate) const {
+  std::string messages;
+  llvm::raw_string_ostream os(messages);
+  Diagnostics diags(os);
+  Compiler compiler(parent, diags);
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      compiler.readConfigured(*device.target, options.checked, entry, candidate.configuration);
+  candidate.image = device.build(compiler, module.get(), options);
+  if (!candidate.image)
+    candidate.objection = firstError(messages);
+}
+
+} // namespace tric

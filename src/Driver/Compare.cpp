@@ -1,0 +1,72 @@
+#include "Compare.h"
+
+#include <cmath>
+
+namespace tric {
+namespace {
+
+/// A rounding or two for the narrow floats. `f32` leaves room for long sums.
+double relativeTolerance(ElementType type) {
+  switch (type) {
+  case ElementType::F8E5M2:
+    return 0x1p-2;
+  case ElementType::F8E4M3:
+    return 0x1p-3;
+  case ElementType::BF16:
+    return 0x1p-6;
+  case ElementType::F16:
+    return 0x1p-8;
+  case ElementType::F32:
+    return 0x1p-10;
+  case ElementType::F64:
+    return 0x1p-30;
+  default:
+    return 0;
+  }
+}
+
+/// The mean magnitude of a sample of the finite elements that are not zero.
+double typicalMagnitude(const Array &array) {
+  constexpr size_t samples = 1 << 16;
+  double mean = 0, count = 0;
+  for (size_t i = 0; i < array.size(); i += array.size() / samples | 1)
+    if (double number = array.numberAt(i); std::isfinite(number) && number != 0)
+      mean += (std::abs(number) - mean) / ++count;
+  return mean;
+}
+
+std::optional<size_t> firstDifference(const Array &expected, const Array &actual, double noise) {
+  if (expected.bytes == actual.bytes)
+    return std::nullopt;
+  double relative = relativeTolerance(expected.type), floor = noise * typicalMagnitude(expected);
+  for (size_t i = 0, count = expected.size(); i < count; ++i) {
+    if (expected.bitsAt(i) == actual.bitsAt(i))
+      continue;
+    double a = expected.numberAt(i), b = actual.numberAt(i);
+    bool close = std::isfinite(a) ? std::abs(a - b) <= floor + relative * std::abs(a)
+                                  : std::isnan(a) && std::isnan(b);
+    if (!isFloat(expected.type) || !close)
+      return i;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+llvm::Error compareOutputs(const plan::EntryPoint &entry, std::span<const Array> expected,
+                           std::span<const Array> actual) {
+  // A sum that cancels keeps the error of its terms, and those may have passed through the
+  // narrowest type that the kernel takes.
+  double noise = 0;
+  for (const plan::Parameter &parameter : entry.parameters)
+    if (parameter.isMemory())
+      noise = std::max(noise, std::min(2 * relativeTolerance(parameter.type), 0x1p-5));
+  for (size_t i = 0; i < expected.size(); ++i)
+    if (std::optional<size_t> at = firstDifference(expected[i], actual[i], noise))
+      return llvm::createStringError("wrong result: element %zu of '%s' is %.9g, not %.9g", *at,
+                                     entry.parameters[i].name.c_str(), actual[i].numberAt(*at),
+                                     expected[i].numberAt(*at));
+  return llvm::Error::success();
+}
+
+} // namespace tric

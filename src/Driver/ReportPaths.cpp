@@ -1,0 +1,240 @@
+// Reads off the final GPU IR which path an operation got, and what stood in the way of a faster
+// one.
+
+#include "Report.h"
+#include "tric/Analysis/Roots.h"
+#include "tric/Analysis/Scratch.h"
+#include "tric/Support/Array.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tric {
+namespace {
+
+constexpr int64_t fullVectorBytes = 16;
+
+tile::KernelOp kernelOf(Operation *op) { return op->getParentOfType<tile::KernelOp>(); }
+bool isFast(Operation *op) { return kernelOf(op).getVariant() == "fast"; }
+std::string shapeText(ArrayRef<int64_t> shape) { return formatShape(shape.vec()); }
+
+/// Such as "load A [128, 64]".
+std::string subject(StringRef verb, Value memory, ArrayRef<int64_t> shape) {
+  SmallVector<StringRef> names;
+  for (BlockArgument root : rootsOf(memory).value_or(SmallVector<BlockArgument>()))
+    names.push_back(cast<tile::KernelOp>(root.getOwner()->getParentOp())
+                        .getParam(root.getArgNumber())
+                        .getName());
+  return formatv("{0} {1}{2}", verb, names.empty() ? "memory" : llvm::join(names, " or "),
+                 shape.empty() ? "" : " " + shapeText(shape));
+}
+
+Value tensorOf(Value map) { return map.getDefiningOp<gpu::TensorMapOp>().getTensor(); }
+
+/// The depth of the channel that an acquired buffer belongs to.
+std::string stagesOf(Value buffer) {
+  Value channel = gpu::bufferOf(buffer).getDefiningOp<gpu::AcquireOp>().getChannel();
+  int64_t slots = channel.getDefiningOp<gpu::ChannelOp>().getSlots();
+  return formatv("{0} stage{1}", slots, slots == 1 ? "" : "s");
+}
+
+template <typename Op>
+Op userOf(Operation *op) {
+  auto found = llvm::find_if(op->getUsers(), llvm::IsaPred<Op>);
+  return found == op->getUsers().end() ? Op() : cast<Op>(*found);
+}
+
+//===--- Loads and stores ---===//
+
+/// The bytes that one thread moves at once.
+int64_t vectorBytes(Operation *op) {
+  Value data = gpu::dataOf(op);
+  gpu::AccessAttr access = gpu::accessOf(op);
+  return std::gcd(access.getWidth(), gpu::layoutOf(data).run(access.getAxis())) *
+         tile::byteWidthOf(data.getType());
+}
+
+/// Why the addresses themselves allow no full vector, if they do not.
+std::optional<std::string> whyUnaligned(Operation *op) {
+  Value data = gpu::dataOf(op);
+  gpu::AccessAttr access = gpu::accessOf(op);
+  int64_t wanted = fullVectorBytes / tile::byteWidthOf(data.getType());
+  int64_t side = tile::shapeOf(data)[access.getAxis()];
+  if (access.getWidth() >= wanted)
+    return std::nullopt;
+  if (access.getRun() == 1 && side > 1)
+    return "neighbouring elements are not known to be neighbours in memory; slice the tensor's "
+           "last axis, with no step";
+  if (side % wanted)
+    return formatv("the tile's side along memory is {0}; make it a multiple of {1}", side, wanted);
+  return formatv("a row's start{0} is not known to be a multiple of {1} elements; if it is, say so "
+                 "with 'multiple_of' or 'require'",
+                 maskOf(op) ? ", its end or the mask's edge" : " or end", wanted);
+}
+
+std::string whyNarrow(Operation *op) {
+  if (std::optional<std::string> reason = whyUnaligned(op))
+    return *reason;
+  Value data = gpu::dataOf(op);
+  int64_t bytes = numElements(tile::shapeOf(data)) * tile::byteWidthOf(data.getType());
+  if (bytes < gpu::layoutOf(data).threads() * fullVectorBytes)
+    return "the tile is too small to give each thread more; use a larger one, or fewer warps";
+  return "the tile keeps the layout that a dot or another access chose, which saves a conversion";
+}
+
+/// What TMA cannot do for this load, if anything.
+std::optional<std::string> whyNoTma(Operation *op) {
+  auto load = dyn_cast<tile::LoadOp>(op);
+  if (!load)
+    return "it goes through index tiles or pointers; use slices where you can";
+  if (load.getMask())
+    return "it has a mask; a slice is bounds-checked without one";
+  if (int64_t rank = load.getTensor().getType().getRank(); rank < 2 || rank > 5)
+    return "the tensor needs a rank from 2 to 5";
+  if (llvm::any_of(load.getSteps(), [](int64_t step) { return step != 1; }))
+    return "a slice has a step";
+  return whyUnaligned(op);
+}
+
+std::string whyNotPipelined(Operation *load, gpu::ToSharedOp staged) {
+  auto acquires = [](tile::AtomicOp atomic) {
+    return atomic.acquires() ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  auto gather = dyn_cast<tile::GatherOp>(load);
+  Value other = gather ? gather.getOther() : cast<tile::LoadOp>(load).getOther();
+  if (gpu::warpsOf(load) > 16)
+    return "the loading warps need room in the block; use at most 16 warps";
+  if (kernelOf(load).walk(acquires).wasInterrupted())
+    return "no read may move above an atomic that acquires; use sem=\"relaxed\" if that suffices";
+  if (!isReadOnly(memoryOf(load)))
+    return "the kernel may write this memory; read it from an input parameter";
+  if (other && !matchPattern(other, m_PosZeroFloat()) && !matchPattern(other, m_Zero()))
+    return "'other' is not zero; load zeros, and use 'where' on the dot's result";
+  if (staged.getZeroFill())
+    return "the dot's depth is padded; make it a multiple of 32 bytes";
+  if (gpu::accessOf(load).getAxis() != staged.getType().getInner())
+    return "the dot needs another axis to be contiguous; store the tensor transposed";
+  return whyNoTma(load).value_or("its place depends on what the kernel computes, or shared memory "
+                                 "has no room; index by scalars, or use smaller tiles");
+}
+
+Path accessPath(Operation *op) {
+  ArrayRef<int64_t> shape = tile::shapeOf(gpu::dataOf(op));
+  if (isa<tile::AtomicOp>(op))
+    return {subject("atomic on", memoryOf(op), shape) + ": in global memory"};
+  bool reads = isa<tile::LoadOp, tile::GatherOp>(op);
+  Path path{subject(reads ? "load" : "store", memoryOf(op), shape) + ": "};
+  if (numElements(shape) == 1)
+    return {path.text + "one element"};
+
+  int64_t bytes = vectorBytes(op);
+  auto copy = userOf<gpu::CopyOp>(op);
+  auto staged = userOf<gpu::ToSharedOp>(op);
+  if (copy)
+    path.text += formatv("cp.async of {0} bytes, {1}", bytes, stagesOf(copy.getBuffer()));
+  else
+    path.text += formatv("{0}-byte vectors{1}", bytes, staged ? ", then to shared memory" : "");
+  // What the general variant lacks, the fast one's conditions say.
+  if (!isFast(op))
+    return path;
+  std::string reason;
+  if (copy) {
+    reason = whyNoTma(op).value_or("its tensor or its place is not known at the launch, or a side "
+                                   "of the tile cannot be cut into boxes of up to 256");
+    path.hints.push_back("no TMA: " + reason);
+  } else if (staged) {
+    reason = whyNotPipelined(op, staged);
+    path.hints.push_back("not pipelined: " + reason);
+  }
+  if (bytes < fullVectorBytes && whyNarrow(op) != reason)
+    path.hints.push_back("no 16-byte vectors: " + whyNarrow(op));
+  return path;
+}
+
+Path fillPath(gpu::FillOp fill) {
+  return {subject("load", tensorOf(fill.getMap()), fill.getBuffer().getType().getShape()) +
+          ": TMA, " + stagesOf(fill.getBuffer()) +
+          (fill.getMulticast() ? ", multicast where the launch has clusters" : "")};
+}
+
+Path tmaStorePath(gpu::TmaStoreOp store) {
+  return {subject("store", tensorOf(store.getMap()), tile::shapeOf(store.getValue())) + ": TMA"};
+}
+
+//===--- Dots ---===//
+
+Path wgmmaPath(gpu::WgmmaOp dot) {
+  constexpr int64_t mostColumns = 256;
+  WgmmaSplit split = dot.getSplit().getSplit();
+  ArrayRef<int64_t> shape = tile::shapeOf(dot.getResult());
+  Path path{formatv("dot {0}: wgmma m64n{1}k{2}{3}{4}", shapeText(shape),
+                    std::min(split.columns, mostColumns),
+                    32 / tile::byteWidthOf(dot.getRhs().getType().getElementType()),
+                    dot.getTransposed() ? ", transposed" : "",
+                    tile::isTile(dot.getLhs()) ? ", left operand in registers" : "")};
+  int64_t groups = gpu::warpsOf(dot) / warpsPerGroup;
+  if (split.paddedRows() * split.paddedColumns() > numElements(shape))
+    path.hints.push_back(formatv("padded to {0} by {1}: rows come in 64s, and columns in 8s",
+                                 split.paddedRows(), split.paddedColumns()));
+  if (split.down * split.across < groups)
+    path.hints.push_back(formatv("only {0} of {1} warpgroups have work; use fewer warps",
+                                 split.down * split.across, groups));
+  return path;
+}
+
+Path mmaPath(gpu::MmaOp dot) {
+  ArrayRef<int64_t> shape = tile::shapeOf(dot.getResult());
+  std::string start = "dot " + shapeText(shape);
+  if (!dot.getTensorCores())
+    return {start + ": FMA",
+            {"no tensor cores: f32 is multiplied in full; use precision=\"tf32\" or \"tf32x3\", "
+             "or 16-bit operands"}};
+  Path path{start + ": mma.sync"};
+  if (!tile::targetOf(dot).hasWgmma() || dot.getLhs().getType().getElementType().isF64())
+    return path;
+  path.hints.emplace_back(shape.size() > 2 ? "no wgmma: it has a batch axis; put that in the grid"
+                                           : "no wgmma: it needs a multiple of 4 warps");
+  return path;
+}
+
+//===--- Shared memory ---===//
+
+std::optional<Path> operandPath(gpu::ToSharedOp staged) {
+  if (isa_and_nonnull<tile::LoadOp, tile::GatherOp>(staged.getSource().getDefiningOp()))
+    return std::nullopt;
+  return Path{formatv("operand {0}: from registers to {1} bytes of shared memory",
+                      shapeText(tile::shapeOf(staged.getSource())),
+                      staged.getType().getPanels().bytes())};
+}
+
+std::optional<Path> scratchPath(Operation *op) {
+  int64_t bytes = op->hasAttr(gpu::offsetAttrName) ? gpu::scratchBytes(op) : 0;
+  if (!bytes)
+    return std::nullopt;
+  bool converts = isa<gpu::ConvertOp>(op);
+  Path path{formatv("{0} {1}: through {2} bytes of shared memory",
+                    converts ? "layout conversion" : op->getName().stripDialect(),
+                    shapeText(tile::shapeOf(op->getOperand(0))), bytes)};
+  if (converts && isFast(op))
+    path.hints.emplace_back("where this tile is made and where it is used, different threads hold "
+                            "each element");
+  return path;
+}
+
+} // namespace
+
+std::optional<Path> pathOf(Operation *op) {
+  return llvm::TypeSwitch<Operation *, std::optional<Path>>(op)
+      .Case<tile::LoadOp, tile::StoreOp, tile::GatherOp, tile::ScatterOp, tile::AtomicOp>(
+          [](Operation *access) { return accessPath(access); })
+      .Case<gpu::FillOp>(fillPath)
+      .Case<gpu::TmaStoreOp>(tmaStorePath)
+      .Case<gpu::WgmmaOp>(wgmmaPath)
+      .Case<gpu::MmaOp>(mmaPath)
+      .Case<gpu::ToSharedOp>(operandPath)
+      .Default([](Operation *other) { return scratchPath(other); });
+}
+
+} // namespace tric
