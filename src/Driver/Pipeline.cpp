@@ -1,6 +1,7 @@
 #include "Pipeline.h"
 
 #include "tric/Dialect/Tile/Tile.h"
+#include "tric/Transforms/Gpu/FitShared.h"
 #include "tric/Transforms/Gpu/Passes.h"
 #include "tric/Transforms/Tile/Passes.h"
 
@@ -28,25 +29,27 @@ void addTilePasses(mlir::PassManager &pm, bool optimize) {
   pm.addNestedPass<KernelOp>(createFuseProducts());
 }
 
-void addGpuPasses(mlir::PassManager &pm, bool optimize) {
+/// Pipelines keep their shared memory for the whole kernel, which a `frugal` one cannot afford.
+static void addKernelPasses(mlir::OpPassManager &kernel, bool optimize, bool frugal) {
   using namespace gpu;
-  mlir::OpPassManager &kernel = pm.nest<tile::KernelOp>();
   kernel.addPass(createChooseWarps());
   kernel.addPass(createExpandDots());
   // The analyses need program ids and loops as the source wrote them.
   if (optimize)
     kernel.addPass(createAnnotateAccesses());
   kernel.addPass(createStageOperands());
-  kernel.addPass(createPipelineLoads());
+  if (!frugal)
+    kernel.addPass(createPipelineLoads());
   kernel.addPass(createMapGrid());
   kernel.addPass(createComputeOnHost());
-  if (optimize)
+  if (optimize && !frugal)
     kernel.addPass(createDelayLastDot());
   kernel.addPass(createFormChannels());
   // What only the producer needs is now dead in the consumer.
   kernel.addPass(mlir::createCSEPass());
   kernel.addPass(createAssignLayouts());
-  kernel.addPass(createUseTmaStores());
+  if (!frugal)
+    kernel.addPass(createUseTmaStores());
   // A conversion is a use of an accumulator too, so waits are placed only now.
   kernel.addPass(createScheduleDots());
   kernel.addPass(mlir::createCSEPass());
@@ -54,6 +57,14 @@ void addGpuPasses(mlir::PassManager &pm, bool optimize) {
   // Reused addresses create hazards that SSA values do not show.
   kernel.addPass(createInsertBarriers());
   kernel.addPass(createTakeTurns());
+}
+
+void addGpuPasses(mlir::PassManager &pm, bool optimize) {
+  llvm::StringRef anchor = tile::KernelOp::getOperationName();
+  mlir::OpPassManager usual(anchor), frugal(anchor);
+  addKernelPasses(usual, optimize, /*frugal=*/false);
+  addKernelPasses(frugal, optimize, /*frugal=*/true);
+  pm.addNestedPass<tile::KernelOp>(gpu::createFitShared(usual, frugal));
 }
 
 } // namespace tric

@@ -277,14 +277,18 @@ Flow Evaluator::lowerRange(const ast::For &stmt, const Tuple &range) {
 
   mlir::Block *test = e.newBlock();
   copyRemainingArguments(*loop.body, *test);
+  unsigned flag = llvm::cast<mlir::BlockArgument>(loop.goesOn).getArgNumber();
   mlir::Value condition;
   {
     Emitter::InBlock inBody(e, loop.body);
     loop.yields[0] = e.add(counter, step);
+    // The last step may wrap around.
+    mlir::Value &goesOn = loop.yields[flag];
+    if (!countsTrips && knownStep > 1)
+      goesOn = e.both(goesOn, e.compare(Predicate::sle, counter, e.index(INT64_MAX - knownStep)));
     Emitter::InBlock inTest(e, test);
     condition =
-        e.both(test->getArgument(llvm::cast<mlir::BlockArgument>(loop.goesOn).getArgNumber()),
-               e.compare(Predicate::slt, test->getArgument(0), hi));
+        e.both(test->getArgument(flag), e.compare(Predicate::slt, test->getArgument(0), hi));
   }
   return leaveLoop(loop, emitWhile(e, test, condition, loop.body, loop.inits, loop.yields));
 }

@@ -190,11 +190,18 @@ static Step stepFor(tile::ScatterOp op, Translator &translator) {
   return writeStep(op, op.getValue(), pointerPlaces(op, translator), translator);
 }
 
+/// An `f32` as the GPU's atomic addition takes and gives it: a subnormal is a zero of its sign.
+static Word flushed(Word word) { return word & 0x7F800000 ? word : word & 0x80000000; }
+
 /// What an atomic writes, given the old value and its operand.
 static std::function<Word(Word, Word)> atomicUpdate(tile::AtomicKind kind, Type type) {
   using enum tile::AtomicKind;
   if (isa<FloatType>(getElementTypeOrSelf(type))) {
     FloatFormat real(type);
+    if (kind == Add && getElementTypeOrSelf(type).isF32())
+      return [=](Word a, Word b) {
+        return flushed(real.fromDouble(real.toDouble(flushed(a)) + real.toDouble(flushed(b))));
+      };
     if (kind == Add)
       return [=](Word a, Word b) { return real.fromDouble(real.toDouble(a) + real.toDouble(b)); };
     if (kind == Max || kind == Min)

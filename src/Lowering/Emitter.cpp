@@ -11,8 +11,11 @@ namespace tric::lowering {
 static constexpr unsigned globalSpace = 1;
 
 Emitter::Emitter(tile::KernelOp kernel, Function *function)
-    : IRBuilder<>(BasicBlock::Create(function->getContext(), "entry", function)), kernel(kernel),
-      function(function), warps(gpu::warpsOf(kernel)) {
+    : IRBuilder(
+          function->getContext(), ConstantFolder(),
+          IRBuilderCallbackInserter([this](Instruction *made) { uncounted.push_back(made); })),
+      kernel(kernel), function(function), warps(gpu::warpsOf(kernel)) {
+  SetInsertPoint(BasicBlock::Create(getContext(), "entry", function));
   CallInst *id = CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
   id->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, gpu::launchOf(kernel).getThreads())));
   thread = id;
@@ -90,7 +93,7 @@ Values Emitter::repeat(int64_t count, ValueList initial,
 
 AllocaInst *Emitter::variable(Value *initial) {
   BasicBlock &entry = function->getEntryBlock();
-  AllocaInst *place = IRBuilder<>(&entry, entry.begin()).CreateAlloca(initial->getType());
+  AllocaInst *place = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(initial->getType());
   CreateStore(initial, place);
   return place;
 }

@@ -30,7 +30,7 @@ enum NamedBarrier : int { BlockBarrier, ConsumerBarrier, ProducerBarrier, FirstT
 
 enum class Shuffle { Index, Up, Down, Xor };
 
-class Emitter : public llvm::IRBuilder<> {
+class Emitter : public llvm::IRBuilder<llvm::ConstantFolder, llvm::IRBuilderCallbackInserter> {
 public:
   Emitter(tile::KernelOp kernel, llvm::Function *function);
 
@@ -130,6 +130,9 @@ public:
 private:
   llvm::DenseMap<mlir::Value, Values> values;
   llvm::Value *warpFromShuffle = nullptr;
+  /// The thread's length so far, and the instructions that it does not include yet.
+  int64_t instructions = 0;
+  std::vector<llvm::Instruction *> uncounted;
 };
 
 /// The size in memory of an element.

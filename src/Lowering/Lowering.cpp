@@ -6,6 +6,7 @@
 #include "Families.h"
 
 #include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
@@ -14,6 +15,23 @@ namespace tric::lowering {
 namespace {
 
 constexpr int64_t tensorMapBytes = 128, tensorMapAlignment = 64;
+constexpr int64_t mostInstructions = 1 << 18;
+
+/// About how many of the machine's instructions one of LLVM's becomes.
+int64_t costOf(const Instruction &instruction) {
+  constexpr int64_t libraryCall = 64;
+  if (auto *call = dyn_cast<CallInst>(&instruction)) {
+    if (auto *text = dyn_cast<InlineAsm>(call->getCalledOperand()))
+      return text->getAsmString().count(';');
+    return call->getCalledOperand()->getName().starts_with("__nv_") ? libraryCall : 1;
+  }
+  // These only name registers.
+  return !isa<BitCastInst, TruncInst, ExtractValueInst, ExtractElementInst, InsertElementInst>(
+      instruction);
+}
+
+/// Thrown once an error has been reported.
+struct Abandoned {};
 
 /// Line tables, for Nsight, compute-sanitizer and the simulator.
 class LineTable {
@@ -129,13 +147,21 @@ void Emitter::emitBlock(mlir::Block &block) {
       break;
     if (locate)
       locate(op.getLoc());
-    if (any_of(families, [&](auto lower) { return lower(*this, &op); }))
-      continue;
-    op.emitError("cannot generate GPU code for '") << op.getName() << "'";
-    failed = true;
-    for (mlir::Value result : op.getResults())
-      set(result,
-          Values(gpu::layoutOf(result).registers(), PoisonValue::get(typeOf(result.getType()))));
+    if (none_of(families, [&](auto lower) { return lower(*this, &op); })) {
+      op.emitError("cannot generate GPU code for '") << op.getName() << "'";
+      failed = true;
+    }
+    if (failed)
+      throw Abandoned();
+    for (Instruction *instruction : std::exchange(uncounted, {}))
+      instructions += costOf(*instruction);
+    if (instructions > mostInstructions) {
+      mlir::InFlightDiagnostic error =
+          mlir::emitError(op.getLoc(), "this passes the limit of 2^18 instructions in a thread");
+      error.attachNote() << "hint: use smaller tiles, more warps, or a 'range' loop in place of an "
+                            "unrolled one";
+      throw Abandoned();
+    }
   }
 }
 
@@ -151,7 +177,6 @@ std::unique_ptr<Module> tric::lowerToLlvm(mlir::ModuleOp source, LLVMContext &co
   if (lineInfo)
     lines.emplace(*module);
 
-  bool failed = false;
   for (tile::KernelOp kernel : source.getOps<tile::KernelOp>()) {
     SmallVector<mlir::Value> parameters = parametersOf(kernel);
     Emitter e(kernel, declareKernel(kernel, parameters, *module));
@@ -159,10 +184,13 @@ std::unique_ptr<Module> tric::lowerToLlvm(mlir::ModuleOp source, LLVMContext &co
       lines->attach(e);
     for (auto [parameter, argument] : zip(parameters, e.function->args()))
       e.set(parameter, parameter.getType().isInteger(1) ? e.CreateIsNotNull(&argument) : &argument);
-    e.emitBlock(kernel.getBlock());
+    try {
+      e.emitBlock(kernel.getBlock());
+    } catch (const Abandoned &) {
+      return nullptr;
+    }
     e.CreateRetVoid();
-    failed |= e.failed;
   }
   lines.reset();
-  return failed ? nullptr : std::move(module);
+  return module;
 }

@@ -66,6 +66,18 @@ Values paddedElements(Emitter &e, mlir::Value lhs) {
   return elements;
 }
 
+/// The columns of one instruction. Its accumulators cannot spill, so they must fit a thread's
+/// registers, beside the few that `ptxas` keeps for all else.
+int64_t columnsPerInstruction(gpu::WgmmaOp op) {
+  constexpr int64_t otherRegisters = 32;
+  gpu::LaunchOp launch = gpu::launchOf(op->getParentOfType<tile::KernelOp>());
+  int64_t registers = op->getParentOfType<gpu::RolesOp>()
+                          ? gpu::consumerRegisters(launch)
+                          : gpu::registersPerThread(launch.getThreads());
+  int64_t fitting = std::min(mostColumns, 2 * (registers - otherRegisters));
+  return op.getSplit().getColumns() <= fitting ? fitting : bit_floor(uint64_t(fitting));
+}
+
 // The fence, the instructions and the commit are one piece of inline PTX, so that LLVM can put no
 // write of an accumulator between them.
 void lower(Emitter &e, gpu::WgmmaOp op) {
@@ -73,6 +85,7 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
   gpu::SharedType rhsType = op.getRhs().getType();
   mlir::Type element = rhsType.getElementType();
   int64_t bytes = tile::byteWidthOf(element), step = depthBytes / bytes;
+  int64_t widest = columnsPerInstruction(op);
   auto lhsType = dyn_cast<gpu::SharedType>(op.getLhs().getType());
   Layout layout = op.getTransposed() ? gpu::layoutOf(op).permuted({1, 0}) : gpu::layoutOf(op);
 
@@ -114,8 +127,8 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
                                                     operand),
                                       ", ") +
                                  "}";
-      for (int64_t column = 0; column < split.columns; column += mostColumns) {
-        int64_t width = std::min(mostColumns, split.columns - column);
+      for (int64_t column = 0; column < split.columns; column += widest) {
+        int64_t width = std::min(widest, split.columns - column);
         SmallVector<std::string> sums;
         for (int64_t i = 0; i < width / 2; ++i)
           sums.push_back("$" + std::to_string(*layout.registerAt(

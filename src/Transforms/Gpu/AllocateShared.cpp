@@ -112,6 +112,7 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
         target.sharedBytesPerSm / std::max<int64_t>(launch.getResident(), 1) - reservedBytes;
     shrink(channels, std::min<int64_t>(share, target.sharedBytesPerBlock) - bufferBytes);
     if (int64_t bytes = bytesOf(channels) + bufferBytes; bytes > target.sharedBytesPerBlock) {
+      launch.setSharedBytes(bytes);
       reportOverflow(kernel, buffers, channels, bytes);
       return signalPassFailure();
     }

@@ -140,9 +140,12 @@ int64_t paddedSidesOf(tile::DotOp dot) {
   bool tensorCores = !element.isF32() || dot.getPrecision() == tile::Precision::Tf32 ||
                      dot.getPrecision() == tile::Precision::Tf32x3;
   Layout layout = warpMmaLayout(shape, tensorCores, warpsOf(dot));
+  // A buffer's rows have at least 32 bytes.
+  int64_t unit = 32 / tile::byteWidthOf(element), last = layout.rank() - 1;
+  int64_t sides =
+      llvm::alignTo(layout.extent(last - 1), unit) + llvm::alignTo(layout.extent(last), unit);
   if (shape.size() == 3)
-    return layout.extent(0) * (layout.extent(1) + layout.extent(2));
-  int64_t sides = layout.extent(0) + layout.extent(1);
+    return layout.extent(0) * sides;
   if (!tensorCores || element.isF64())
     return sides;
   WgmmaSplit split = splitWgmma(shape[0], shape[1], llvm::alignTo(warpsOf(dot), warpsPerGroup), 16);

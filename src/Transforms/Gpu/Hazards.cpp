@@ -3,6 +3,8 @@
 #include "tric/Analysis/Roots.h"
 #include "tric/Analysis/Scratch.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 
 namespace tric::gpu {
@@ -89,6 +91,31 @@ static bool haveSameOffset(Value first, Value second) {
          haveSameOffset(a->getOperand(0), b->getOperand(0));
 }
 
+/// Whether no two elements of a slice are the same memory, as a stride of zero would make them.
+static bool hasDistinctElements(Operation *access, tile::TensorOp tensor) {
+  auto roots = rootsOf(tensor);
+  if (roots && llvm::all_of(*roots, [](BlockArgument root) {
+        auto kernel = cast<tile::KernelOp>(root.getOwner()->getParentOp());
+        return kernel.getParam(root.getArgNumber()).getKind() == tile::ParamKind::Tensor;
+      }))
+    return true;
+  if (!llvm::all_of(Shape(access->getAttrOfType<DenseI64ArrayAttr>("steps")),
+                    [](int64_t step) { return step == 1; }))
+    return false;
+  // From the last side on, each stride must pass all that the later sides reach.
+  int64_t reach = 0;
+  Shape axes = access->getAttrOfType<DenseI64ArrayAttr>("axes");
+  for (auto [side, axis] : llvm::reverse(llvm::zip(tile::shapeOf(dataOf(access)), axes))) {
+    if (side == 1)
+      continue;
+    int64_t stride = getConstantIntValue(withoutHints(tensor.getStrides()[axis])).value_or(0);
+    if (stride <= reach || stride > INT32_MAX)
+      return false;
+    reach += stride * (side - 1);
+  }
+  return true;
+}
+
 /// Whether each element that both touch is touched by one thread, were their parameters the same
 /// memory.
 static bool haveSamePattern(Operation *first, Operation *second) {
@@ -113,7 +140,7 @@ static bool haveSamePattern(Operation *first, Operation *second) {
          llvm::equal(left.getStrides(), right.getStrides()) &&
          llvm::equal(offsetsOf(first, left), offsetsOf(second, right)) &&
          first->getAttr("axes") == second->getAttr("axes") &&
-         first->getAttr("steps") == second->getAttr("steps");
+         first->getAttr("steps") == second->getAttr("steps") && hasDistinctElements(first, left);
 }
 
 static bool conflict(const GlobalAccess &earlier, const GlobalAccess &later) {

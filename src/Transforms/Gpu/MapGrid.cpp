@@ -79,6 +79,17 @@ int trendOf(Value value, int depth = 0) {
   return std::clamp(isa<arith::SubIOp>(op) ? left - right : left + right, -1, 1);
 }
 
+/// Whether a program may wait for another. It could then not keep in step with a partner.
+bool mayWait(tile::KernelOp kernel) {
+  return kernel
+      .walk([](tile::AtomicOp atomic) {
+        return !atomic.use_empty() && atomic->getParentOfType<scf::WhileOp>()
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 Schedule chooseSchedule(tile::KernelOp kernel) {
   Schedule schedule;
   SmallVector<Operation *> loads = pipelinedLoadsOf(kernel);
@@ -92,6 +103,8 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
   if (!loads.empty())
     schedule.resident = chooseResident(kernel, loads);
 
+  bool mayPair = kernel.getCluster().value_or(2) == 2 && tile::targetOf(kernel).hasClusters() &&
+                 !control.usesProgramId(0) && !mayWait(kernel);
   bool alongXOnly = false, alongYOnly = false;
   for (Operation *load : llvm::make_filter_range(loads, isInLoop)) {
     ProducerSlice place;
@@ -101,9 +114,7 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
     if (auto loop = load->getParentOfType<scf::ForOp>())
       schedule.reversed |= trendOf(loop.getUpperBound()) > 0 && trendOf(loop.getLowerBound()) == 0;
     auto tma = dyn_cast<TmaLoadOp>(load);
-    if (tma && !control.usesProgramId(0) && !place.usesProgramId(0) &&
-        kernel.getCluster().value_or(2) == 2 && tile::targetOf(kernel).hasClusters() &&
-        splitCopiesEvenly(tma))
+    if (tma && mayPair && !place.usesProgramId(0) && splitCopiesEvenly(tma))
       schedule.multicast.push_back(tma);
   }
   schedule.banded = alongXOnly && alongYOnly;

@@ -13,6 +13,10 @@ namespace tric::gpu {
 
 namespace {
 
+/// An operand keeps its buffer until its wgmma is waited for, so a chain of dots must stop for
+/// that.
+constexpr int64_t mostStagedBytesInFlight = 48 * 1024;
+
 ChannelOp channelOf(TakeOp take) { return take.getChannel().getDefiningOp<ChannelOp>(); }
 
 SmallVector<Value> buffersOf(WgmmaOp dot) {
@@ -160,6 +164,21 @@ private:
     return llvm::to_vector(tiles);
   }
 
+  /// Whether the wgmmas in flight must give their operands' memory up before `op` takes more.
+  bool isCrowded(Operation *op) const {
+    auto next = dyn_cast<ToSharedOp>(op);
+    if (!next)
+      return false;
+    DenseSet<Operation *> held;
+    int64_t bytes = next.getType().getPanels().bytes();
+    for (Flight flight : flights)
+      for (Value buffer : buffersOf(flight.dot))
+        if (auto staged = buffer.getDefiningOp<ToSharedOp>();
+            staged && staged->getBlock() == &block && held.insert(staged).second)
+          bytes += staged.getType().getPanels().bytes();
+    return !held.empty() && bytes > mostStagedBytesInFlight;
+  }
+
   void prepareFor(Operation *op) {
     size_t needed = 0;
     SmallVector<Value> pinned;
@@ -177,7 +196,9 @@ private:
     auto take = dyn_cast<TakeOp>(op);
     bool full =
         take && countHeld(channelOf(take)) >= std::min<int64_t>(channelOf(take).getSlots(), 2);
-    retire(full || isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) ? flights.size() : needed, pinned);
+    retire(full || isCrowded(op) || isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) ? flights.size()
+                                                                                 : needed,
+           pinned);
   }
 
   void record(Operation *op) {
