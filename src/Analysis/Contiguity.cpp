@@ -336,7 +336,7 @@ Facts Contiguity::Solver::inferElementwise(Operation *op) {
         inferSum(facts, lhs, rhs, 1, true);
         // A counter is a whole number of steps from its start.
         scf::ForOp loop = scf::getForInductionVarOwner(op->getOperand(0));
-        if (loop && loop.getLowerBound() == right)
+        if (loop && loop.getInductionVar() == op->getOperand(0) && loop.getLowerBound() == right)
           facts.divisor = std::max(facts.divisor, of(loop.getStep()).divisor);
       })
       .Case([&](tile::AddPtrOp) {

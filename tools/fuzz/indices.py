@@ -1,8 +1,10 @@
 """Rules for arithmetic on positions, which the optimizer narrows, splits and vectorizes by what it can prove of them."""
 
+import control
+import memory
 import places
 from elements import INTEGERS, Shape
-from generator import LEAVES, STATEMENTS, Generator, Want
+from generator import LEAVES, STATEMENTS, Generator, Index, Want
 from program import Expr, Statement
 
 SMALL = [0, 1, 2, 3, 4, 7, 8, 16, 16, 32, 64, 100, -1, -4, -16]
@@ -10,6 +12,9 @@ EDGES = [2**15, 2**16 - 1, 2**30, 2**31 - 16, 2**31 - 1, 2**31, 2**32 - 8, 2**32
 
 
 def scalar(g: Generator) -> Expr:
+    variables = [v.expr for v in g.variables if v.expr.element == "i64" and not v.expr.shape]
+    if variables and g.chance(0.5):
+        return g.pick(variables)
     if g.chance(0.5):
         index = g.indices[-1] if g.chance(0.5) else g.pick(g.indices)
         return Expr(index.times(g.pick([1, 1, 4, 16, g.pick(g.sides)])).text, "i64", ())
@@ -92,3 +97,20 @@ def advance(g: Generator) -> list[Statement] | None:
     variable = g.pick(integers)
     variable.unseen = True
     return [Statement(f"{variable.expr.template} {g.pick(['+=', '+=', '-='])} $0.to({variable.expr.element})", (scalar(g),))]
+
+
+@STATEMENTS.add(1, core=True)
+def wandering_position(g: Generator) -> list[Statement] | None:
+    """A loop that carries a scalar with no simple range, and uses it as a position."""
+    if not control.may_nest(g):
+        return None
+    variable, start = g.define(scalar(g))
+
+    def body(counter: Index) -> control.Block:
+        shape = g.shape()
+        value = g.pick([position, load_at_positions])(g, g.want(shape, ["bool", "i64"]))
+        assert value
+        seen = memory.output(g, transformed(g, variable.expr), ()), memory.output(g, value, shape)
+        return (*seen, Statement(f"{variable.expr.template} = $0 - $1", (transformed(g, variable.expr), scalar(g))))
+
+    return [start, control.loop(g, g.between(2, 4), g.pick([1, 4, 16]), body)]

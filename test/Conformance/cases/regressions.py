@@ -1,7 +1,8 @@
 """Programs that were once compiled wrongly."""
 
+import numpy as np
 from harness import Gives, case
-from reference import ANY_ZERO, small
+from reference import ANY_ZERO, gather, small
 
 
 @case("language")
@@ -33,3 +34,19 @@ def a_padded_operand_reads_nothing_beyond_its_pointers(rng):
     """
     a, b = small(rng, (40, 64)), small(rng, (64, 16))
     return Gives(source, dict(a=a.ravel(), b=b.ravel(), stride=16), dict(Y=[a @ b[:, :8], a @ b[:, 8:]]), atol=ANY_ZERO)
+
+
+@case("language")
+def a_carried_integer_is_not_bounded_like_the_counter(rng):
+    source = """
+        kernel carried(X: i32[N], out Y: i64[N, 3]):
+            grid(1)
+            v = 1
+            for k in range(N):
+                Y[k, 0] = v % 17
+                Y[k, 1] = v < N
+                Y[k, 2] = X[v]
+                v = v * -3
+    """
+    x, v = np.arange(1, 7, dtype=np.int32), (-3) ** np.arange(6)
+    return Gives(source, dict(X=x), dict(Y=np.stack([v % 17, v < 6, gather(x, v)], 1)))
