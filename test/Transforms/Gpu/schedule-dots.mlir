@@ -1,0 +1,124 @@
+// RUN: tric-opt %s --tilegpu-schedule-dots | FileCheck %s
+
+!buffer = !tilegpu.shared<64x64xf16, inner 1, panel 64 x 128>
+!sum = tensor<64x64xf32>
+
+// CHECK-LABEL: @waits_at_the_first_use(
+// CHECK:       %[[FIRST:.*]] = tilegpu.wgmma
+// CHECK-NEXT:  %[[SECOND:.*]] = tilegpu.wgmma
+// CHECK-NEXT:  math.sin
+// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 1, %[[FIRST]] : {{.*}} buffers
+// CHECK-NEXT:  math.exp2 %[[DONE]]
+// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 0, %[[SECOND]] : {{.*}} buffers
+// CHECK-NEXT:  math.exp2 %[[DONE]]
+tile.kernel @waits_at_the_first_use(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %x = arith.constant dense<1.0> : tensor<64x64xf16>
+  %zero = arith.constant dense<0.0> : !sum
+  %b = tilegpu.to_shared %x : tensor<64x64xf16> -> !buffer
+  %first = tilegpu.wgmma %b, %b, %zero <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+  %second = tilegpu.wgmma %b, %b, %zero <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+  %0 = math.sin %zero : !sum
+  %1 = math.exp2 %first : !sum
+  %2 = math.exp2 %second : !sum
+}
+
+// CHECK-LABEL: @chain_waits_once(
+// CHECK:       tilegpu.wgmma %
+// CHECK-NEXT:  tilegpu.wgmma %
+// CHECK-NEXT:  tilegpu.wgmma_wait pending 0
+// CHECK-NEXT:  tilegpu.release %{{.*}} keep 0
+// CHECK-NEXT:  math.exp2
+tile.kernel @chain_waits_once(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %zero = arith.constant dense<0.0> : !sum
+  %ring = tilegpu.channel 4 of [!buffer]
+  %b = tilegpu.take %ring : !buffer
+  %first = tilegpu.wgmma %b, %b, %zero <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+  %second = tilegpu.wgmma %b, %b, %first <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+  %0 = math.exp2 %second : !sum
+}
+
+// CHECK-LABEL: @sum_stays_in_flight(
+// CHECK:       %[[RING:.*]] = tilegpu.channel 4 {{.*}}least_slots = 2
+// CHECK:       %[[SUM:.*]] = scf.for
+// CHECK:         tilegpu.wgmma %
+// CHECK-NEXT:    tilegpu.wgmma_wait pending 1
+// CHECK-NEXT:    tilegpu.release %[[RING]] keep 1
+// CHECK-NEXT:    scf.yield
+// CHECK:       %[[DONE:.*]] = tilegpu.wgmma_wait pending 0, %[[SUM]]
+// CHECK-NEXT:  tilegpu.release %[[RING]] keep 0
+// CHECK-NEXT:  math.exp2 %[[DONE]]
+tile.kernel @sum_stays_in_flight(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %zero = arith.constant dense<0.0> : !sum
+  %ring = tilegpu.channel 4 of [!buffer]
+  %sum = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i64 {
+    %b = tilegpu.take %ring : !buffer
+    %next = tilegpu.wgmma %b, %b, %acc <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    scf.yield %next : !sum
+  }
+  %0 = math.exp2 %sum : !sum
+}
+
+// CHECK-LABEL: @one_slot_cannot_be_held(
+// CHECK:       tilegpu.wgmma %
+// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 0
+// CHECK-NEXT:  tilegpu.release %{{.*}} keep 0
+// CHECK-NEXT:  scf.yield %[[DONE]]
+tile.kernel @one_slot_cannot_be_held(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %zero = arith.constant dense<0.0> : !sum
+  %ring = tilegpu.channel 1 of [!buffer]
+  %sum = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i64 {
+    %b = tilegpu.take %ring : !buffer
+    %next = tilegpu.wgmma %b, %b, %acc <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    scf.yield %next : !sum
+  }
+}
+
+// CHECK-LABEL: @next_iteration_scales_the_sum(
+// CHECK:       tilegpu.wgmma %
+// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 0
+// CHECK:       scf.yield %[[DONE]]
+tile.kernel @next_iteration_scales_the_sum(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %zero = arith.constant dense<0.0> : !sum
+  %ring = tilegpu.channel 4 of [!buffer]
+  %sum = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i64 {
+    %b = tilegpu.take %ring : !buffer
+    %scaled = arith.addf %acc, %acc : !sum
+    %next = tilegpu.wgmma %b, %b, %scaled <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    scf.yield %next : !sum
+  }
+}
+
+// CHECK-LABEL: @next_iteration_overwrites_the_operand(
+// CHECK:       tilegpu.wgmma %
+// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 0, {{.*}} buffers
+// CHECK-NEXT:  scf.yield %[[DONE]]
+tile.kernel @next_iteration_overwrites_the_operand(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %x = arith.constant dense<1.0> : tensor<64x64xf16>
+  %zero = arith.constant dense<0.0> : !sum
+  %sum = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i64 {
+    %b = tilegpu.to_shared %x : tensor<64x64xf16> -> !buffer
+    %next = tilegpu.wgmma %b, %b, %acc <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    scf.yield %next : !sum
+  }
+}
+
+// CHECK-LABEL: @released_after_the_last_reader(
+// CHECK:       tilegpu.take
+// CHECK-NEXT:  tilegpu.from_shared
+// CHECK-NEXT:  tilegpu.from_shared
+// CHECK-NEXT:  tilegpu.release %{{.*}} keep 0
+// CHECK-NEXT:  arith.addf
+tile.kernel @released_after_the_last_reader(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %ring = tilegpu.channel 2 of [!buffer]
+  %b = tilegpu.take %ring : !buffer
+  %0 = tilegpu.from_shared %b : !buffer -> tensor<64x64xf16>
+  %1 = tilegpu.from_shared %b : !buffer -> tensor<64x64xf16>
+  %2 = arith.addf %0, %1 : tensor<64x64xf16>
+}
