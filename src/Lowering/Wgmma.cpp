@@ -66,14 +66,13 @@ Values paddedElements(Emitter &e, mlir::Value lhs) {
   return elements;
 }
 
-/// The columns of one instruction. Its accumulators cannot spill, so they must fit a thread's
-/// registers, beside the few that `ptxas` keeps for all else.
+/// The columns of one instruction. Its accumulators cannot spill, so they must fit beside a few
+/// other registers. `ptxas` counts those that a thread starts with, not what a producer hands over.
 int64_t columnsPerInstruction(gpu::WgmmaOp op) {
   constexpr int64_t otherRegisters = 32;
   gpu::LaunchOp launch = gpu::launchOf(op->getParentOfType<tile::KernelOp>());
-  int64_t registers = op->getParentOfType<gpu::RolesOp>()
-                          ? gpu::consumerRegisters(launch)
-                          : gpu::registersPerThread(launch.getThreads());
+  int64_t registers =
+      gpu::registersPerThread(launch.getThreads() * std::max<int64_t>(launch.getResident(), 1));
   int64_t fitting = std::min(mostColumns, 2 * (registers - otherRegisters));
   return op.getSplit().getColumns() <= fitting ? fitting : bit_floor(uint64_t(fitting));
 }

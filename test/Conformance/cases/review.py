@@ -32,10 +32,11 @@ class Assembles:
 
 @case("language")
 def a_wide_accumulator_compiles_with_many_warps(rng):
-    source = "\n    @schedule(warps=16)" + MATMUL.replace("BM=128", "BM=256")
     a, b = small(rng, (200, 128), most=2), small(rng, (128, 248), most=2)
-    yield Gives(source, dict(A=a, B=b), dict(C=a @ b), atol=ANY_ZERO)
-    yield Assembles(source)
+    for warps, tile in (12, "BM=192, BN=256"), (16, "BM=256, BN=160"):
+        source = f"\n    @schedule(warps={warps})" + MATMUL.replace("BM=128, BN=256", tile)
+        yield Gives(source, dict(A=a, B=b), dict(C=a @ b), atol=ANY_ZERO)
+        yield Assembles(source)
 
 
 @case("language")
