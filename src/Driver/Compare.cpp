@@ -25,11 +25,12 @@ double relativeTolerance(ElementType type) {
   }
 }
 
-/// The mean magnitude of a sample of the finite elements that are not zero.
-double typicalMagnitude(const Array &array) {
+/// The mean magnitude of a sample of the elements from `begin` to `end`, but for zeros and those
+/// that are not finite.
+double typicalMagnitude(const Array &array, size_t begin, size_t end) {
   constexpr size_t samples = 1 << 16;
   double mean = 0, count = 0;
-  for (size_t i = 0; i < array.size(); i += array.size() / samples | 1)
+  for (size_t i = begin; i < std::min(end, array.size()); i += (end - begin) / samples | 1)
     if (double number = array.numberAt(i); std::isfinite(number) && number != 0)
       mean += (std::abs(number) - mean) / ++count;
   return mean;
@@ -38,16 +39,22 @@ double typicalMagnitude(const Array &array) {
 std::optional<size_t> firstDifference(const Array &expected, const Array &actual, double noise) {
   if (expected.bytes == actual.bytes)
     return std::nullopt;
-  double relative = relativeTolerance(expected.type), floor = noise * typicalMagnitude(expected);
-  for (size_t i = 0, count = expected.size(); i < count; ++i) {
-    if (expected.bitsAt(i) == actual.bitsAt(i))
-      continue;
+  constexpr size_t neighbours = 64;
+  double relative = relativeTolerance(expected.type);
+  double overall = typicalMagnitude(expected, 0, expected.size());
+  auto isClose = [&](size_t i) {
     double a = expected.numberAt(i), b = actual.numberAt(i);
-    bool close = std::isfinite(a) ? std::abs(a - b) <= floor + relative * std::abs(a)
-                                  : std::isnan(a) && std::isnan(b);
-    if (!isFloat(expected.type) || !close)
+    if (!std::isfinite(a))
+      return std::isnan(a) && std::isnan(b);
+    // Some rows may be far larger than the rest, as the first ones of causal attention are.
+    double excess = std::abs(a - b) - relative * std::abs(a);
+    size_t first = i - i % neighbours;
+    return excess <= noise * overall ||
+           excess <= noise * typicalMagnitude(expected, first, first + neighbours);
+  };
+  for (size_t i = 0, count = expected.size(); i < count; ++i)
+    if (expected.bitsAt(i) != actual.bitsAt(i) && !(isFloat(expected.type) && isClose(i)))
       return i;
-  }
   return std::nullopt;
 }
 

@@ -75,27 +75,61 @@ std::optional<std::string> whyUnaligned(Operation *op) {
 }
 
 std::string whyNarrow(Operation *op) {
-  if (std::optional<std::string> reason = whyUnaligned(op))
-    return *reason;
   Value data = gpu::dataOf(op);
   int64_t bytes = numElements(tile::shapeOf(data)) * tile::byteWidthOf(data.getType());
-  if (bytes < gpu::layoutOf(data).threads() * fullVectorBytes)
+  if (bytes <= gpu::layoutOf(data).threads() * vectorBytes(op))
     return "the tile is too small to give each thread more; use a larger one, or fewer warps";
-  return "the tile keeps the layout that a dot or another access chose, which saves a conversion";
+  return whyUnaligned(op).value_or(
+      "the tile keeps the layout that a dot or another access chose, which saves a conversion");
 }
 
-/// What TMA cannot do for this load, if anything.
-std::optional<std::string> whyNoTma(Operation *op) {
-  auto load = dyn_cast<tile::LoadOp>(op);
-  if (!load)
-    return "it goes through index tiles or pointers; use slices where you can";
-  if (load.getMask())
+template <typename Op>
+std::optional<std::string> whyNoTmaForSlice(Op slice) {
+  if (slice.getMask())
     return "it has a mask; a slice is bounds-checked without one";
-  if (int64_t rank = load.getTensor().getType().getRank(); rank < 2 || rank > 5)
+  if (int64_t rank = slice.getTensor().getType().getRank(); rank < 2 || rank > 5)
     return "the tensor needs a rank from 2 to 5";
-  if (llvm::any_of(load.getSteps(), [](int64_t step) { return step != 1; }))
+  if (llvm::any_of(slice.getSteps(), [](int64_t step) { return step != 1; }))
     return "a slice has a step";
-  return whyUnaligned(op);
+  return whyUnaligned(slice);
+}
+
+/// What TMA cannot do for this access, if anything.
+std::optional<std::string> whyNoTma(Operation *op) {
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    return whyNoTmaForSlice(load);
+  if (auto store = dyn_cast<tile::StoreOp>(op))
+    return whyNoTmaForSlice(store);
+  return "it goes through index tiles or pointers; use slices where you can";
+}
+
+/// Whether a tile is what tensor cores left, but for elementwise and shape operations.
+bool comesFromFragments(Value tile) {
+  while (!holdsFragments(gpu::layoutOf(tile))) {
+    Operation *op = tile.getDefiningOp();
+    if (!op || !(gpu::isMove(op) || op->hasTrait<OpTrait::Elementwise>()) || !op->getNumOperands())
+      return false;
+    tile = op->getOperand(0);
+  }
+  return true;
+}
+
+std::string whyNoTmaStore(Operation *store) {
+  auto disturbs = [&](Operation *op) {
+    auto atomic = dyn_cast<tile::AtomicOp>(op);
+    return (atomic && atomic.releases()) ||
+                   (op != store && memoryOf(op) && mayAlias(memoryOf(op), memoryOf(store)))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  if (std::optional<std::string> reason = whyNoTma(store))
+    return *reason;
+  if (kernelOf(store).walk(disturbs).wasInterrupted())
+    return "the kernel has another access to this tensor, or an atomic that releases";
+  if (!gpu::accessOf(store).getNonnegative())
+    return "an offset may be negative; if it is not, say so with 'assume'";
+  return "the dot's rows must stay in their order, in groups of 16, and each must lie along at "
+         "least 32 bytes of a tensor that is known at the launch";
 }
 
 std::string whyNotPipelined(Operation *load, gpu::ToSharedOp staged) {
@@ -147,6 +181,9 @@ Path accessPath(Operation *op) {
   } else if (staged) {
     reason = whyNotPipelined(op, staged);
     path.hints.push_back("not pipelined: " + reason);
+  } else if (!reads && tile::targetOf(op).hasTma() && comesFromFragments(gpu::dataOf(op))) {
+    reason = whyNoTmaStore(op);
+    path.hints.push_back("no TMA: " + reason);
   }
   if (bytes < fullVectorBytes && whyNarrow(op) != reason)
     path.hints.push_back("no 16-byte vectors: " + whyNarrow(op));
