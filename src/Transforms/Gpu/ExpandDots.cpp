@@ -152,10 +152,15 @@ int64_t paddedSidesOf(tile::DotOp dot) {
   return std::max(sides, split.paddedRows() + split.paddedColumns());
 }
 
+/// Loaded operands may fill most of shared memory. Computed ones leave room for the pipelines that
+/// feed them.
+constexpr int64_t mostLoadedBytes = 200 * 1024, mostBytes = 96 * 1024, pieceBytes = 48 * 1024;
+
+/// The elements of K that one instruction takes.
+int64_t leastDepthOf(int64_t elementBytes) { return elementBytes == 8 ? 16 : 32 / elementBytes; }
+
 /// How much of K one dot may take, so that its operands fit in shared memory.
 int64_t pieceLengthOf(tile::DotOp dot) {
-  // Loaded operands may fill most of it. Computed ones leave room for the pipelines that feed them.
-  constexpr int64_t mostLoadedBytes = 200 * 1024, mostBytes = 96 * 1024, pieceBytes = 48 * 1024;
   int64_t depth = tile::shapeOf(dot.getLhs()).back(),
           bytes = tile::byteWidthOf(dot.getLhs().getType());
   bool inParts = dot.getPrecision() == tile::Precision::Tf32x3;
@@ -163,8 +168,40 @@ int64_t pieceLengthOf(tile::DotOp dot) {
   bool loaded = !inParts && plainLoadOf(dot.getLhs()) && plainLoadOf(dot.getRhs());
   if (perStep * depth <= (loaded ? mostLoadedBytes : mostBytes))
     return depth;
-  return std::max<int64_t>(llvm::bit_floor(uint64_t(pieceBytes / perStep)),
-                           std::max<int64_t>(32 / bytes, bytes == 8 ? 16 : 0));
+  return std::max<int64_t>(llvm::bit_floor(uint64_t(pieceBytes / perStep)), leastDepthOf(bytes));
+}
+
+/// `length` elements of one axis of an operand or accumulator of `dot`.
+Value cut(Builder &b, tile::DotOp dot, Value tile, int64_t axis, int64_t start, int64_t length) {
+  if (canReload(tile, dot))
+    return reload(b, tile, axis, arith::ConstantIntOp::create(b, start, 64), length);
+  Coordinates offsets(tile::shapeOf(tile).size(), 0);
+  offsets[axis] = start;
+  return tile::SliceOp::create(b, shortened(tile, axis, length), tile, offsets,
+                               Coordinates(offsets.size(), 1));
+}
+
+/// Halves the batch, or else the longer side, while even the shallowest operands are too large.
+void splitResult(tile::DotOp dot) {
+  int64_t bytes = tile::byteWidthOf(dot.getLhs().getType()), rank = dot.getType().getRank();
+  Shape shape = dot.getType().getShape();
+  int64_t axis = rank == 3 && shape[0] > 1 ? 0 : rank - 1 - (shape[rank - 2] > shape[rank - 1]);
+  if (shape[axis] == 1 || paddedSidesOf(dot) * leastDepthOf(bytes) * bytes <= mostBytes)
+    return;
+  Builder b(dot.getLoc(), dot);
+  int64_t half = llvm::bit_floor(uint64_t(shape[axis] - 1));
+  SmallVector<Value, 2> halves;
+  for (auto [start, length] : {std::pair(int64_t(0), half), std::pair(half, shape[axis] - half)}) {
+    Value lhs = axis == rank - 1 ? dot.getLhs() : cut(b, dot, dot.getLhs(), axis, start, length);
+    Value rhs = axis == rank - 2 ? dot.getRhs() : cut(b, dot, dot.getRhs(), axis, start, length);
+    Value acc = cut(b, dot, dot.getAcc(), axis, start, length);
+    halves.push_back(multiply(b, dot, lhs, rhs, acc));
+    halves.back().setType(acc.getType());
+  }
+  dot.replaceAllUsesWith(tile::ConcatOp::create(b, dot.getType(), halves, axis).getResult());
+  dot.erase();
+  for (Value part : halves)
+    splitResult(part.getDefiningOp<tile::DotOp>());
 }
 
 void splitDepth(tile::DotOp dot) {
@@ -185,17 +222,9 @@ void splitDepth(tile::DotOp dot) {
     sum = loop.getResult(0);
   }
   for (; start < depth; start += length) {
-    auto pieceOf = [&](Value operand, int64_t axis) -> Value {
-      int64_t size = std::min(length, depth - start);
-      if (canReload(operand, dot))
-        return reload(b, operand, axis, index(start), size);
-      Coordinates offsets(rank, 0);
-      offsets[axis] = start;
-      return tile::SliceOp::create(b, shortened(operand, axis, size), operand, offsets,
-                                   Coordinates(rank, 1));
-    };
-    Value left = pieceOf(lhs, rank - 1);
-    sum = multiply(b, dot, left, pieceOf(rhs, rank - 2), sum);
+    int64_t size = std::min(length, depth - start);
+    Value left = cut(b, dot, lhs, rank - 1, start, size);
+    sum = multiply(b, dot, left, cut(b, dot, rhs, rank - 2, start, size), sum);
   }
   dot.replaceAllUsesWith(sum);
   dot.erase();
@@ -203,6 +232,7 @@ void splitDepth(tile::DotOp dot) {
 
 struct ExpandDots : impl::ExpandDotsBase<ExpandDots> {
   void runOnOperation() override {
+    getOperation().walk(splitResult);
     getOperation().walk(splitDepth);
     getOperation().walk(expandPrecision);
     // Pieces have replaced some loads.

@@ -82,6 +82,18 @@ def a_deep_product_of_vectors_is_cut_into_pieces_that_fit(rng):
 
 
 @case("language")
+def a_product_with_a_long_side_or_batch_is_cut_into_pieces_that_fit(rng):
+    for left, right in ([500, 4, 4], [500, 4, 3]), ([8000, 8], [8, 1]), ([1, 16], [16, 7500]):
+        a, b = small(rng, left), small(rng, right)
+        source = f"""
+            kernel long(A: f16{left}, B: f16{right}, out Y: f32{list((a @ b).shape)}):
+                grid(1)
+                Y[:] = A[:] @ B[:]
+        """
+        yield Gives(source, dict(A=a, B=b), dict(Y=a @ b), atol=ANY_ZERO)
+
+
+@case("language")
 def programs_that_wait_for_each_other_share_no_loads(rng):
     source = """
         @schedule(cluster=2)
