@@ -16,8 +16,13 @@ int64_t ReductionStep::size() const { return countValues(digits); }
 
 int64_t ReductionStep::positions() const { return countValues(live); }
 
+int64_t ReductionStep::registersPerRound() const {
+  constexpr int64_t mostElements = 8192;
+  return std::min(registers, mostElements / (size() * positions()));
+}
+
 int64_t ReductionStep::arrayBytes(int64_t elementBytes) const {
-  return alignTo(registers * size() * positions() * elementBytes, 16);
+  return alignTo(registersPerRound() * size() * positions() * elementBytes, 16);
 }
 
 SmallVector<ReductionStep> planReduction(const Layout &layout, Shape axes, bool commutative) {

@@ -136,7 +136,7 @@ private:
 
   /// Each part of a tuple gets an array indexed by item, then warp, then position.
   void acrossWarps(const ReductionStep &step) {
-    int64_t size = step.size(), positions = step.positions();
+    int64_t size = step.size(), positions = step.positions(), round = step.registersPerRound();
     Value *position = e.numberFrom(step.live), *writes = e.CreateIsNull(e.numberFrom(step.copies));
     Values arrays;
     for (Value *part : items[0]) {
@@ -146,7 +146,7 @@ private:
     auto addressOf = [&](size_t part, int64_t item, Value *warp) {
       int64_t bytes = byteWidthOf(items[0][part]->getType());
       Value *own = e.plus(arrays[part], e.times(e.plus(position, e.times(warp, positions)), bytes));
-      return e.plus(own, item * size * positions * bytes);
+      return e.plus(own, item % round * size * positions * bytes);
     };
     auto read = [&](int64_t item, Value *warp) {
       Values parts;
@@ -156,15 +156,21 @@ private:
     };
 
     Value *ownWarp = e.numberFrom(step.digits);
-    for (auto [number, item] : enumerate(items))
-      for (auto [part, value] : enumerate(item))
-        e.store(addressOf(part, number, ownWarp), value, writes);
-    e.barrier();
+    auto writeRound = [&](size_t first) {
+      if (first)
+        e.barrier();
+      for (size_t number = first; number < std::min<size_t>(first + round, items.size()); ++number)
+        for (auto [part, value] : enumerate(items[number]))
+          e.store(addressOf(part, number, ownWarp), value, writes);
+      e.barrier();
+    };
 
     // With many warps and nothing else for the lanes to do, each reads one and they shuffle.
     bool byLanes = size > 8 && isPowerOf2_64(size) &&
                    none_of(step.live, [](const PlacedDigit &d) { return d.level == Level::Lane; });
     for (auto [number, item] : enumerate(items)) {
+      if (number % round == 0)
+        writeRound(number);
       SmallVector<Values> list;
       for (int64_t warp = 0; warp < (byLanes ? 1 : size); ++warp)
         list.push_back(read(number, byLanes ? e.CreateAnd(e.lane, size - 1) : e.i32(warp)));

@@ -151,7 +151,7 @@ private:
 
   /// Each part of a tuple, and then the flag, gets an array indexed by item, warp and position.
   Sweep acrossWarps(const Partials &items, const ReductionStep &step, bool inclusive) {
-    int64_t size = step.size(), positions = step.positions();
+    int64_t size = step.size(), positions = step.positions(), round = step.registersPerRound();
     Value *position = e.numberFrom(step.live), *ownWarp = e.numberFrom(step.digits);
     auto throughArrays = [&](size_t item, Value *warp,
                              function_ref<Value *(Value * address, Value * own)> access) {
@@ -160,20 +160,27 @@ private:
         int64_t bytes = byteWidthOf(own->getType());
         Value *place = e.times(e.plus(position, e.times(warp, positions)), bytes);
         int64_t offset = std::exchange(array, array + step.arrayBytes(bytes));
-        return access(
-            e.plus(e.plus(e.sharedAddress(op), place), offset + item * size * positions * bytes),
-            own);
+        return access(e.plus(e.plus(e.sharedAddress(op), place),
+                             offset + item % round * size * positions * bytes),
+                      own);
       });
     };
     Value *writes = e.CreateIsNull(e.numberFrom(step.copies));
-    for (size_t item = 0; item < items.size(); ++item)
-      throughArrays(item, ownWarp,
-                    [&](Value *address, Value *own) { return e.store(address, own, writes), own; });
-    e.barrier();
+    auto writeRound = [&](size_t first) {
+      if (first)
+        e.barrier();
+      for (size_t item = first; item < std::min<size_t>(first + round, items.size()); ++item)
+        throughArrays(item, ownWarp, [&](Value *address, Value *own) {
+          return e.store(address, own, writes), own;
+        });
+      e.barrier();
+    };
 
     Value *ownTurn = inTurn(ownWarp, size);
     Sweep sweep;
     for (size_t item = 0; item < items.size(); ++item) {
+      if (item % round == 0)
+        writeRound(item);
       Partial running = only(items[item], e.getFalse()), prefix = running;
       for (int64_t turn = 0; turn < size; ++turn) {
         prefix = choose(e.CreateICmpEQ(ownTurn, e.i32(turn)), running, prefix);

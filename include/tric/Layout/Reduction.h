@@ -20,6 +20,8 @@ struct ReductionStep {
 
   int64_t size() const;
   int64_t positions() const;
+  /// A step across warps passes the registers through shared memory in rounds of this many.
+  int64_t registersPerRound() const;
   /// The shared memory that a step across warps needs for one source.
   int64_t arrayBytes(int64_t elementBytes) const;
 };

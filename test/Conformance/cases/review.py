@@ -94,6 +94,26 @@ def a_product_with_a_long_side_or_batch_is_cut_into_pieces_that_fit(rng):
 
 
 @case("language")
+def ordered_combiners_run_down_the_rows_of_a_large_tile(rng):
+    source = """
+        def compose(f, g):
+            return f[0] * g[0], f[1] * g[0] + g[1]
+
+        @schedule(warps=8)
+        kernel recur(A: f64[61, 256], B: f64[61, 256], out Y: f64[61, 256], out Z: f64[256], out W: f64[61, 256]):
+            grid(1)
+            Y[:] = scan((A[:], B[:]), 0, compose)[1]
+            Z[:] = reduce((A[:], B[:]), 0, compose)[1]
+            W[:] = cumsum(B[:], axis=0, reverse=True)
+    """
+    a, b = rng.choice([-1.0, 1.0], (61, 256)), small(rng, (61, 256), np.float64)
+    y = b.copy()
+    for row in range(1, len(y)):
+        y[row] += y[row - 1] * a[row]
+    return Gives(source, dict(A=a, B=b), dict(Y=y, Z=y[-1], W=b[::-1].cumsum(0)[::-1]), atol=ANY_ZERO)
+
+
+@case("language")
 def programs_that_wait_for_each_other_share_no_loads(rng):
     source = """
         @schedule(cluster=2)
