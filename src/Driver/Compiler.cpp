@@ -155,7 +155,7 @@ bool Compiler::checkOneEntryPoint(const plan::Image &image) {
 }
 
 bool Compiler::build(ModuleOp module, plan::Image &image, Goal goal, bool lineInfo, GpuCode &code) {
-  if (!runPasses(module, addTilePasses))
+  if (!checkLengths(module) || !runPasses(module, addTilePasses))
     return false;
   dump(Stage::Optimized, module);
   if (!runPasses(module, addGpuPasses))

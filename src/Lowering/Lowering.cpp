@@ -30,6 +30,11 @@ int64_t costOf(const Instruction &instruction) {
       instruction);
 }
 
+void reportLength(mlir::Location location) {
+  mlir::emitError(location, "this passes the limit of 2^18 instructions in a thread").attachNote()
+      << "hint: use smaller tiles, more warps, or a 'range' loop in place of an unrolled one";
+}
+
 /// Thrown once an error has been reported.
 struct Abandoned {};
 
@@ -156,16 +161,27 @@ void Emitter::emitBlock(mlir::Block &block) {
     for (Instruction *instruction : std::exchange(uncounted, {}))
       instructions += costOf(*instruction);
     if (instructions > mostInstructions) {
-      mlir::InFlightDiagnostic error =
-          mlir::emitError(op.getLoc(), "this passes the limit of 2^18 instructions in a thread");
-      error.attachNote() << "hint: use smaller tiles, more warps, or a 'range' loop in place of an "
-                            "unrolled one";
+      reportLength(op.getLoc());
       throw Abandoned();
     }
   }
 }
 
 } // namespace tric::lowering
+
+bool tric::checkLengths(mlir::ModuleOp source) {
+  return all_of(source.getOps<tile::KernelOp>(), [](tile::KernelOp kernel) {
+    int64_t instructions = 0;
+    auto count = [&](mlir::Operation *op) {
+      instructions += op->hasTrait<mlir::OpTrait::Elementwise>() || !mlir::isMemoryEffectFree(op);
+      if (instructions <= lowering::mostInstructions)
+        return mlir::WalkResult::advance();
+      lowering::reportLength(op->getLoc());
+      return mlir::WalkResult::interrupt();
+    };
+    return !kernel.walk(count).wasInterrupted();
+  });
+}
 
 std::unique_ptr<Module> tric::lowerToLlvm(mlir::ModuleOp source, LLVMContext &context,
                                           const DataLayout &dataLayout, bool lineInfo) {

@@ -195,4 +195,12 @@ def a_thread_has_a_limit_of_instructions(rng):
             x = X[:]
             Y[:] = sin(x)  # here
     """
-    return Rejects(source, ["2^18", "instructions"])
+    yield Rejects(source, ["2^18", "instructions"])
+    source = """
+        kernel unrolled(x: f32, out Y: f32[]):
+            grid(1)
+            for i in static_range(70000):
+                x = x * x * x * x + x  # here
+            Y[()] = x
+    """
+    yield Rejects(source, ["2^18", "instructions"])
