@@ -40,6 +40,7 @@ static void addKernelPasses(mlir::OpPassManager &kernel, bool optimize, bool fru
   kernel.addPass(createStageOperands());
   if (!frugal)
     kernel.addPass(createPipelineLoads());
+  kernel.addPass(createPrefetchLoads());
   kernel.addPass(createMapGrid());
   kernel.addPass(createComputeOnHost());
   if (optimize && !frugal)

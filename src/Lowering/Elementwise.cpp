@@ -300,8 +300,16 @@ bool lowerElementwise(Emitter &e, mlir::Operation *op) {
       if (!element)
         break;
     }
-    if (elements.front())
-      return e.set(result, elements), true;
+    if (!elements.front())
+      continue;
+    if (auto run = op->getAttrOfType<mlir::IntegerAttr>(gpu::runAttrName)) {
+      Layout layout = gpu::layoutOf(result);
+      for (const Coordinates &group :
+           layout.vectors(layout.rank() - 1, std::gcd(run.getInt(), layout.run(layout.rank() - 1))))
+        for (int64_t number : group)
+          elements[number] = elements[group[0]];
+    }
+    return e.set(result, elements), true;
   }
   return false;
 }

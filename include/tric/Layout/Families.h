@@ -21,6 +21,8 @@ struct WgmmaSplit {
   /// The 64-row blocks and the columns of one group.
   int64_t blocks = 1, columns = 8;
 
+  /// The accumulator's registers in each thread.
+  int64_t registers() const { return blocks * columns / 2; }
   int64_t paddedRows() const { return 64 * down * blocks; }
   int64_t paddedColumns() const { return across * columns; }
 };

@@ -44,13 +44,24 @@ int64_t registersPerThread(int64_t threads) {
 }
 
 int64_t consumerRegisters(LaunchOp launch) {
-  int64_t leastForProducer = hasCopies(launch->getParentOfType<tile::KernelOp>()) ? 56 : 32;
   int64_t warps = warpsOf(launch), groups = warps / warpsPerGroup;
   if (warps <= warpsPerGroup)
     return registersPerThread((warps + 1) * warpSize * std::max<int64_t>(launch.getResident(), 1));
-  return (registersPerThread((warps + warpsPerGroup) * warpSize) * (groups + 1) -
-          leastForProducer) /
-         groups / 8 * 8;
+  int64_t atLaunch = registersPerThread((warps + warpsPerGroup) * warpSize);
+  auto beside = [&](int64_t producer) {
+    return (atLaunch * (groups + 1) - producer) / groups / 8 * 8;
+  };
+  auto kernel = launch->getParentOfType<tile::KernelOp>();
+  if (!hasCopies(kernel))
+    return beside(32);
+
+  // A producer that copies holds a tile of addresses, so it gets all that the accumulators leave.
+  DenseMap<Block *, int64_t> accumulators;
+  int64_t most = 0;
+  kernel.walk([&](WgmmaOp dot) {
+    most = std::max(most, accumulators[dot->getBlock()] += dot.getSplit().getSplit().registers());
+  });
+  return std::clamp<int64_t>(llvm::alignTo(most + 64, 8), atLaunch + 8, beside(56));
 }
 
 Layout layoutOf(Value value) {

@@ -36,6 +36,10 @@ struct AnnotateAccesses : impl::AnnotateAccessesBase<AnnotateAccesses> {
     Contiguity contiguity(getOperation());
     Ranges ranges(getOperation());
     getOperation().walk([&](Operation *op) {
+      if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && tile::isTile(compare))
+        if (int64_t run = contiguity.constantRun(compare, int(tile::shapeOf(compare).size()) - 1);
+            run > 1)
+          op->setAttr(runAttrName, Builder(op).getI64IntegerAttr(run));
       if (!memoryOf(op))
         return;
       Shape shape = tile::shapeOf(dataOf(op));

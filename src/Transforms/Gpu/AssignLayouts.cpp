@@ -8,6 +8,7 @@
 
 #include "Carried.h"
 #include "LayoutRules.h"
+#include "Lifetimes.h"
 #include "tric/Analysis/Roots.h"
 #include "tric/Analysis/Scratch.h"
 #include "tric/Transforms/Gpu/Passes.h"
@@ -354,9 +355,21 @@ private:
   DenseMap<std::pair<Value, Type>, Value> copies;
 };
 
+/// A thread has only a few predicate registers, so each mask is made just before its first use.
+void sinkMasks(Block *block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block))) {
+    if (op.getNumResults() != 1 || op.use_empty() || !tile::isTile(op.getResult(0)) ||
+        op.getNumRegions() || !getElementTypeOrSelf(op.getResult(0)).isInteger(1) ||
+        !isMemoryEffectFree(&op))
+      continue;
+    op.moveBefore(firstUserOf(op.getResult(0)));
+  }
+}
+
 struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   void runOnOperation() override {
     Assigner(getOperation()).run();
+    getOperation().walk(sinkMasks);
     // A conversion is unused if all its users took the layout before it.
     getOperation().walk([](ConvertOp conversion) {
       if (conversion.use_empty())

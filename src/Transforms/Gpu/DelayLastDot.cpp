@@ -37,7 +37,7 @@ bool fitsRegisters(scf::ForOp loop, WgmmaOp last) {
   constexpr int64_t spare = 32;
   int64_t needed = spare + last.getSplit().getBlocks() * tile::shapeOf(last.getLhs())[1] / 4;
   for (WgmmaOp dot : loop.getBody()->getOps<WgmmaOp>())
-    needed += dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2;
+    needed += dot.getSplit().getSplit().registers();
   return needed <= consumerRegisters(launchOf(loop->getParentOfType<tile::KernelOp>()));
 }
 

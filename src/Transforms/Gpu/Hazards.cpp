@@ -157,14 +157,20 @@ static bool conflict(const GlobalAccess &earlier, const GlobalAccess &later) {
          !haveSamePattern(earlier.pattern, later.pattern);
 }
 
-bool conflict(const Effects &earlier, const Effects &later) {
+bool conflict(const Effects &earlier, const Effects &later,
+              function_ref<bool(BlockArgument, BlockArgument)> areDistinct) {
+  auto isSingle = [](const GlobalAccess &access) {
+    return access.roots && access.roots->size() == 1;
+  };
   for (const SharedAccess &second : later.shared)
     for (const SharedAccess &first : earlier.shared)
       if ((first.writes || second.writes) && first.begin < second.end && second.begin < first.end)
         return true;
   for (const GlobalAccess &second : later.global)
     for (const GlobalAccess &first : earlier.global)
-      if (conflict(first, second))
+      if (conflict(first, second) &&
+          !(first.readOnlyMemory && isSingle(first) && isSingle(second) &&
+            areDistinct(first.roots->front(), second.roots->front())))
         return true;
   return false;
 }

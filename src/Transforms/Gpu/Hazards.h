@@ -43,7 +43,9 @@ struct OpEffects {
 OpEffects effectsOf(mlir::Operation *op);
 
 /// Whether some access of `later` could overtake one of `earlier` in another thread, to ill effect.
-bool conflict(const Effects &earlier, const Effects &later);
+/// `areDistinct` may vouch that an input is not the same memory as an output.
+bool conflict(const Effects &earlier, const Effects &later,
+              llvm::function_ref<bool(mlir::BlockArgument, mlir::BlockArgument)> areDistinct);
 
 /// Whether `op`, or one inside it, writes global memory.
 bool mayWriteGlobal(mlir::Operation *op);

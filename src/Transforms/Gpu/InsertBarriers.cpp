@@ -1,5 +1,6 @@
 #include "Hazards.h"
 #include "Lifetimes.h"
+#include "TensorMaps.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -15,6 +16,12 @@ namespace {
 /// Carries forward the accesses since the last barrier, and adds one before each that conflicts.
 class Inserter {
 public:
+  explicit Inserter(tile::KernelOp kernel) {
+    if (kernel.getVariant() == "fast")
+      for (tile::ExtentOp extent : kernel.getBlock().getOps<tile::ExtentOp>())
+        ranks[extent.getParam()] = extent.getSizes().size();
+  }
+
   void visit(Block &block, Effects &pending) {
     for (Operation &op : block) {
       if (isa<scf::ForOp, scf::WhileOp>(op))
@@ -27,6 +34,15 @@ public:
   }
 
 private:
+  /// Tensors of different ranks are hardly ever the same memory, so a guard can rule it out.
+  bool areDistinct(BlockArgument input, BlockArgument output) {
+    if (!ranks.contains(input) || !ranks.contains(output) || ranks[input] == ranks[output])
+      return false;
+    if (guarded.insert({input, output}).second)
+      guardDistinct(input, output);
+    return true;
+  }
+
   void visit(Operation *op, Effects &pending) {
     OpEffects effects = effectsOf(op);
     // An ordered atomic speaks for the whole program, so all threads' accesses come before a
@@ -34,7 +50,9 @@ private:
     auto atomic = dyn_cast<tile::AtomicOp>(op);
     OpBuilder builder(op);
     if ((atomic && atomic.releases() && !pending.global.empty()) ||
-        conflict(pending, effects.entry)) {
+        conflict(pending, effects.entry, [&](BlockArgument input, BlockArgument output) {
+          return areDistinct(input, output);
+        })) {
       BarrierOp::create(builder, op->getLoc());
       pending = {};
     }
@@ -88,6 +106,8 @@ private:
   }
 
   DenseMap<Operation *, Effects> leftovers;
+  DenseMap<Value, size_t> ranks;
+  DenseSet<std::pair<Value, Value>> guarded;
 };
 
 struct InsertBarriers : impl::InsertBarriersBase<InsertBarriers> {
@@ -99,7 +119,7 @@ struct InsertBarriers : impl::InsertBarriersBase<InsertBarriers> {
         ProxyFenceOp::create(builder, staged.getLoc());
     });
     Effects pending;
-    Inserter().visit(getOperation().getBlock(), pending);
+    Inserter(getOperation()).visit(getOperation().getBlock(), pending);
   }
 };
 

@@ -29,6 +29,16 @@ Operation *lastReaderOf(Operation *op) {
   return last;
 }
 
+Operation *firstUserOf(Value value, Operation *except) {
+  Operation *first = nullptr;
+  for (Operation *user : value.getUsers()) {
+    Operation *beside = value.getParentBlock()->findAncestorOpInBlock(*user);
+    if (user != except && (!first || beside->isBeforeInBlock(first)))
+      first = beside;
+  }
+  return first;
+}
+
 SmallVector<Operation *> pipelinedLoadsOf(Operation *root) {
   SmallVector<Operation *> loads;
   root->walk([&](Operation *op) {

@@ -14,6 +14,9 @@ llvm::SmallVector<mlir::Operation *> readersOf(mlir::Value buffer);
 /// inside it. `op` itself if there is none.
 mlir::Operation *lastReaderOf(mlir::Operation *op);
 
+/// The first operation in the block of `value` that uses it or has a use inside it, `except` aside.
+mlir::Operation *firstUserOf(mlir::Value value, mlir::Operation *except = nullptr);
+
 /// The `tilegpu.tma_load`s and `tilegpu.async_load`s inside `root`, in the order of the text.
 llvm::SmallVector<mlir::Operation *> pipelinedLoadsOf(mlir::Operation *root);
 

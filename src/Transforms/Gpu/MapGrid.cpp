@@ -28,7 +28,7 @@ struct Schedule {
   SmallVector<TmaLoadOp> multicast;
 };
 
-/// Two small blocks on one SM hide each other's epilogue.
+/// Small blocks on one SM hide each other's epilogue, and whatever else is not a dot.
 int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
   // Different loops reuse the same registers, and loads of one type the same slots.
   DenseMap<Block *, int64_t> inBlock;
@@ -37,8 +37,7 @@ int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
   int64_t accumulators = 0, bytes = 0;
   kernel.walk([&](WgmmaOp dot) {
     accumulators =
-        std::max(accumulators, inBlock[dot->getBlock()] +=
-                               dot.getSplit().getBlocks() * dot.getSplit().getColumns() / 2);
+        std::max(accumulators, inBlock[dot->getBlock()] += dot.getSplit().getSplit().registers());
   });
   for (Operation *load : loads) {
     Type type = load->getResult(0).getType();
@@ -47,10 +46,13 @@ int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
   }
   for (auto [type, count] : slots)
     bytes += count * cast<SharedType>(type).getPanels().bytes();
-  return warpsOf(kernel) <= warpsPerGroup && !hasCopies(kernel) && accumulators <= 128 &&
-                 bytes <= tile::targetOf(kernel).sharedBytesPerSm * 2 / 5
-             ? 2
-             : 1;
+  auto fit = [&](int64_t blocks, int64_t registers) {
+    return accumulators <= registers &&
+           bytes * blocks <= tile::targetOf(kernel).sharedBytesPerSm * 4 / 5;
+  };
+  if (warpsOf(kernel) > warpsPerGroup || hasCopies(kernel))
+    return 1;
+  return fit(6, 16) ? 3 : fit(2, 128) ? 2 : 1;
 }
 
 /// Each block of a pair must have as many copies to make as the other.
@@ -71,9 +73,9 @@ int trendOf(Value value, int depth = 0) {
   Operation *op = value.getDefiningOp();
   if (auto id = dyn_cast_or_null<tile::ProgramIdOp>(op))
     return id.getAxis() == 0;
-  if (depth > 8 ||
+  if (depth > 12 ||
       !isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MinSIOp, arith::MaxSIOp,
-                       arith::ShRSIOp, arith::ShRUIOp, tile::FloorDivOp>(op))
+                       arith::ShRSIOp, arith::ShRUIOp, arith::AndIOp, tile::FloorDivOp>(op))
     return 0;
   int left = trendOf(op->getOperand(0), depth + 1), right = trendOf(op->getOperand(1), depth + 1);
   return std::clamp(isa<arith::SubIOp>(op) ? left - right : left + right, -1, 1);
@@ -90,6 +92,16 @@ bool mayWait(tile::KernelOp kernel) {
       .wasInterrupted();
 }
 
+/// Whether the loops around the loads slide along with the program, as a window does. Consecutive
+/// loops count as one.
+bool loopsSlide(ArrayRef<Operation *> loads) {
+  SmallVector<scf::ForOp> loops;
+  for (Operation *load : llvm::make_filter_range(loads, isInLoop))
+    loops.push_back(load->getParentOfType<scf::ForOp>());
+  return !loops.empty() && loops.front() && loops.back() &&
+         trendOf(loops.front().getLowerBound()) > 0 && trendOf(loops.back().getUpperBound()) > 0;
+}
+
 Schedule chooseSchedule(tile::KernelOp kernel) {
   Schedule schedule;
   SmallVector<Operation *> loads = pipelinedLoadsOf(kernel);
@@ -99,7 +111,8 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
   // Persistent blocks take programs in turn, which is only fair if all are equally long.
   bool equalWork =
       llvm::none_of(llvm::seq(3), [&](int axis) { return control.usesProgramId(axis); });
-  schedule.persistent = kernel.getPersistent().value_or(!loads.empty() && equalWork);
+  schedule.persistent =
+      kernel.getPersistent().value_or(!loads.empty() && (equalWork || loopsSlide(loads)));
   if (!loads.empty())
     schedule.resident = chooseResident(kernel, loads);
 

@@ -85,22 +85,10 @@ Path choosePath(ToSharedOp staged, Operation *load) {
 /// The producer reads its indices at a time of its own, which working in place would make matter.
 void guardAgainstWorkingInPlace(tile::KernelOp kernel,
                                 const llvm::SetVector<BlockArgument> &inputs) {
-  OpBuilder builder = OpBuilder::atBlockBegin(&kernel.getBlock());
-  Location loc = kernel.getLoc();
-  auto address = [&](Value pointer) {
-    return tile::PtrCastOp::create(builder, loc, builder.getI64Type(), pointer);
-  };
-  for (BlockArgument input : inputs) {
-    for (BlockArgument output : kernel.getArguments()) {
-      if (kernel.getParam(output.getArgNumber()).getAccess() == tile::Access::In)
-        continue;
-      Value first = address(input), second = address(output);
-      Value differ = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, first, second);
-      tile::GuardOp::create(
-          builder, loc, differ,
-          builder.getStringAttr(parameterNameOf(input) + " is not " + parameterNameOf(output)));
-    }
-  }
+  for (BlockArgument input : inputs)
+    for (BlockArgument output : kernel.getArguments())
+      if (kernel.getParam(output.getArgNumber()).getAccess() != tile::Access::In)
+        guardDistinct(input, output);
 }
 
 void rewrite(ToSharedOp staged, Operation *load, Path path) {
@@ -119,12 +107,7 @@ void rewrite(ToSharedOp staged, Operation *load, Path path) {
   staged.erase();
 
   // The tile's other readers get it as late as they can, which keeps it out of the registers.
-  Operation *first = nullptr;
-  for (Operation *user : tile.getUsers())
-    if (Operation *beside = load->getBlock()->findAncestorOpInBlock(*user);
-        user != pipelined && (!first || beside->isBeforeInBlock(first)))
-      first = beside;
-  if (first) {
+  if (Operation *first = firstUserOf(tile, pipelined)) {
     builder.setInsertionPoint(first);
     tile.replaceAllUsesExcept(
         FromSharedOp::create(builder, load->getLoc(), tile.getType(), pipelined->getResult(0)),

@@ -1,4 +1,6 @@
+#include "Hazards.h"
 #include "Lifetimes.h"
+#include "tric/Analysis/Scratch.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -31,6 +33,15 @@ bool reads(WgmmaOp dot, TakeOp take) {
   return llvm::any_of(buffersOf(dot), [&](Value buffer) { return buffer.getDefiningOp() == take; });
 }
 
+/// Whether `dot` reads a buffer that its own block writes.
+bool stagesInLoop(WgmmaOp dot) {
+  return llvm::any_of(buffersOf(dot), [&](Value buffer) {
+    return buffer.getDefiningOp<ToSharedOp>() && buffer.getParentBlock() == dot->getBlock();
+  });
+}
+
+bool writesShared(Operation *op) { return isa<ToSharedOp>(op) || scratchBytes(op) > 0; }
+
 /// The wgmma that goes on adding to `value`, if that is its only use. It needs no wait.
 WgmmaOp continuationOf(Value value) {
   auto dot = value.hasOneUse() ? dyn_cast<WgmmaOp>(*value.user_begin()) : WgmmaOp();
@@ -51,11 +62,15 @@ WgmmaOp findCarriedDot(Block &block) {
       !continuationOf(loop.getRegionIterArg(dot->use_begin()->getOperandNumber())))
     return {};
   for (Operation *later = dot; later; later = later->getNextNode())
-    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp>(later))
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp>(later) ||
+        (stagesInLoop(dot) && writesShared(later)))
       return {};
+  // A plain buffer is safe if the wait comes before the next barrier. It precedes each write of
+  // shared memory, so only global memory could call for an earlier barrier.
   for (Value buffer : buffersOf(dot)) {
     auto take = buffer.getDefiningOp<TakeOp>();
-    if (buffer.getParentBlock() == &block && (!take || channelOf(take).getSlots() < 2))
+    if (buffer.getParentBlock() == &block &&
+        (take ? channelOf(take).getSlots() < 2 : mayWriteGlobal(loop)))
       return {};
   }
   return dot;
@@ -187,6 +202,8 @@ private:
       if (!flight.previous && !continuationOf(result) &&
           llvm::any_of(result.getUsers(), [&](Operation *user) { return op->isAncestor(user); }))
         needed = index + 1;
+      if (flight.previous && stagesInLoop(flight.dot) && writesShared(op))
+        needed = index + 1;
       if (!flight.previous && replacesOperand(op, flight.dot)) {
         needed = index + 1;
         pinned = finishedBefore(op);
@@ -269,7 +286,9 @@ private:
     while (OpResult outer = passedOutward(sum))
       sum = outer;
     builder.setInsertionPointAfter(sum.getOwner());
-    wait(carried.getLoc(), sum, buffersOf(carried), 0);
+    SmallVector<Value> lasting = buffersOf(carried);
+    llvm::erase_if(lasting, [&](Value buffer) { return buffer.getParentBlock() == &block; });
+    wait(carried.getLoc(), sum, lasting, 0);
     for (Slot slot : slots)
       ReleaseOp::create(builder, slot.take.getLoc(), channelOf(slot.take), 0);
   }

@@ -32,6 +32,15 @@ StringRef parameterNameOf(Value memory) {
       .getName();
 }
 
+void guardDistinct(BlockArgument input, BlockArgument output) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(input.getLoc(), input.getOwner());
+  Value first = tile::PtrCastOp::create(b, b.getI64Type(), input),
+        second = tile::PtrCastOp::create(b, b.getI64Type(), output);
+  Value differ = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, first, second);
+  tile::GuardOp::create(
+      b, differ, b.getStringAttr(parameterNameOf(input) + " is not " + parameterNameOf(output)));
+}
+
 bool SliceAccess::suitsTma(int64_t inner) const {
   // A full-width access has an aligned base, aligned rows, an aligned start and a whole last chunk.
   AccessAttr access = accessOf(op);

@@ -35,6 +35,9 @@ struct SliceAccess {
 /// it.
 std::optional<int64_t> steppedAxisOf(Shape shape, int64_t inner);
 
+/// Adds a guard that two parameters are not the same memory.
+void guardDistinct(mlir::BlockArgument input, mlir::BlockArgument output);
+
 /// The name of the parameter that `memory` points into, for a guard's reason.
 llvm::StringRef parameterNameOf(mlir::Value memory);
 

@@ -235,7 +235,8 @@ void Chooser::assumeUnitStrides() {
 // Ranges.
 
 /// What later passes ask of ranges: that indices do not wrap, that divisions are narrow and
-/// unsigned, that bounds hold, and beside a dot, that a slice's offsets fit a tensor map.
+/// unsigned, that bounds hold, and beside a dot, that a slice's offsets fit a tensor map and a loop
+/// can be split at its masks.
 Score Chooser::narrowness() {
   Ranges ranges(kernel);
   Score score;
@@ -243,7 +244,7 @@ Score Chooser::narrowness() {
   kernel.walk([&](Operation *op) {
     if (isa<arith::CmpIOp>(op) && isTile(op->getResult(0))) {
       for (Value operand : op->getOperands())
-        score.push_back(isUniform(operand) || ranges.fits(operand, 60));
+        score.push_back((isUniform(operand) && !hasDot) || ranges.fits(operand, 60));
     } else if (isa<FloorDivOp, FloorModOp>(op) && addressing.contains(op->getResult(0))) {
       Value lhs = op->getOperand(0), rhs = op->getOperand(1);
       std::optional<int64_t> constant = integerOf(rhs);

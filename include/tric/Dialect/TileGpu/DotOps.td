@@ -46,13 +46,13 @@ def TileGpu_MmaOp : TileGpu_Op<"mma", [MemoryEffects<[MemRead]>, AllTypesMatch<[
 }
 
 def TileGpu_AwaitTurnOp : TileGpu_Op<"await_turn"> {
-  let summary = "one of two warpgroups waits until the other has passed it the turn";
+  let summary = "a warpgroup waits until the one before it has passed it the turn";
   let assemblyFormat = "attr-dict";
 }
 
 def TileGpu_PassTurnOp : TileGpu_Op<"pass_turn"> {
-  let summary = "lets the other of two warpgroups go on";
-  let description = [{ With `opening`, only the second does so, which gives the first its first turn. }];
+  let summary = "lets the next warpgroup go on";
+  let description = [{ With `opening`, only the last does so, which gives the first its first turn. }];
   let arguments = (ins UnitAttr:$opening);
   let assemblyFormat = "(`opening` $opening^)? attr-dict";
 }

@@ -18,6 +18,7 @@
 namespace tric::gpu {
 
 inline constexpr llvm::StringLiteral accessAttrName = "tilegpu.access";
+inline constexpr llvm::StringLiteral runAttrName = "tilegpu.run";
 inline constexpr llvm::StringLiteral offsetAttrName = "tilegpu.offset";
 inline constexpr llvm::StringLiteral barriersAttrName = "tilegpu.barriers";
 inline constexpr llvm::StringLiteral programsAttrName = "tilegpu.programs";
@@ -36,7 +37,7 @@ LaunchOp launchOf(tile::KernelOp kernel);
 
 /// The registers that each thread starts with, when an SM holds `threads` of them.
 int64_t registersPerThread(int64_t threads);
-/// The registers of a computing thread, beside a producer that keeps as few as it can.
+/// The registers of a computing thread, in a kernel that has a producer.
 int64_t consumerRegisters(LaunchOp launch);
 
 /// The layout of a tile that has one, or of a scalar.

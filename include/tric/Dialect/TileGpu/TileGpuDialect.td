@@ -14,6 +14,8 @@ def TileGpu_Dialect : Dialect {
     Passes leave these attributes on operations:
 
     - `tilegpu.access`, on a global memory access: how it may be vectorized.
+    - `tilegpu.run`, on a comparison of tiles: its result is the same in groups of so many along the
+      last axis.
     - `tilegpu.offset`, on whatever needs shared memory: the place of its buffer or scratch.
     - `tilegpu.barriers`, on a channel: the place of its mbarriers.
     - `tilegpu.programs`, on the `scf.for` whose iterations are a persistent block's programs.

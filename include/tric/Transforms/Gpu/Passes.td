@@ -42,6 +42,13 @@ def PipelineLoads : GpuPass<"pipeline-loads"> {
   }];
 }
 
+def PrefetchLoads : GpuPass<"prefetch-loads"> {
+  let summary = "Make a pipelined loop's small loads one iteration early";
+  let description = [{
+    For those that no channel took, such as a column of scales, whose place follows from the counter.
+  }];
+}
+
 def MapGrid : GpuPass<"map-grid"> {
   let summary = "Map programs to blocks";
   let description = [{
@@ -109,13 +116,15 @@ def InsertBarriers : GpuPass<"insert-barriers"> {
   let summary = "Order the threads' accesses to shared and global memory";
   let description = [{
     Needs the allocation. Afterwards the threads of a block behave as the one thread of the source.
+    A variant that may have guards gets one that an input is not an output of another rank, where that
+    saves a barrier.
   }];
 }
 
 def TakeTurns : GpuPass<"take-turns"> {
-  let summary = "Make two warpgroups issue their dots in turn";
+  let summary = "Make the warpgroups issue their dots in turn";
   let description = [{
     Needs the barriers. In a loop whose last dot was delayed, one warpgroup's math then runs while
-    the other's dots do.
+    another's dots do.
   }];
 }

@@ -1,0 +1,107 @@
+#include "Lifetimes.h"
+#include "ProducerSlice.h"
+#include "tric/Analysis/Roots.h"
+#include "tric/Dialect/TileGpu/TileGpu.h"
+#include "tric/Transforms/Gpu/Passes.h"
+
+using namespace mlir;
+
+namespace tric::gpu {
+
+#define GEN_PASS_DEF_PREFETCHLOADS
+#include "tric/Transforms/Gpu/Passes.h.inc"
+
+namespace {
+
+/// Each prefetched element takes a register for a whole iteration.
+constexpr int64_t mostElementsPerThread = 4;
+
+/// The load and its computation within the loop, if that needs nothing but the counter and values
+/// from outside.
+std::optional<SmallVector<Operation *>> computationOf(Operation *load, scf::ForOp loop) {
+  llvm::SetVector<Operation *> ops;
+  ops.insert(load);
+  for (size_t i = 0; i < ops.size(); ++i) {
+    for (Value operand : ops[i]->getOperands()) {
+      if (operand == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(operand))
+        continue;
+      Operation *source = operand.getDefiningOp();
+      if (!source || source->getNumRegions() || !isMemoryEffectFree(source))
+        return std::nullopt;
+      ops.insert(source);
+    }
+  }
+  SmallVector<Operation *> ordered = ops.takeVector();
+  llvm::sort(ordered, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return ordered;
+}
+
+Value loadAt(OpBuilder &builder, ArrayRef<Operation *> computation, scf::ForOp loop,
+             Value counter) {
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), counter);
+  for (Operation *op : computation)
+    builder.clone(*op, mapping);
+  return mapping.lookup(computation.back()->getResult(0));
+}
+
+scf::ForOp prefetch(scf::ForOp loop, ArrayRef<Operation *> computation) {
+  Value tile = computation.back()->getResult(0);
+  IRRewriter b(loop);
+  Location loc = tile.getLoc();
+  Value runs = arith::CmpIOp::create(b, loc, arith::CmpIPredicate::slt, loop.getLowerBound(),
+                                     loop.getUpperBound());
+  auto first = scf::IfOp::create(b, loc, tile.getType(), runs, /*withElseRegion=*/true);
+  b.setInsertionPointToStart(first.thenBlock());
+  scf::YieldOp::create(b, loc, loadAt(b, computation, loop, loop.getLowerBound()));
+  b.setInsertionPointToStart(first.elseBlock());
+  scf::YieldOp::create(
+      b, loc, arith::ConstantOp::create(b, loc, b.getZeroAttr(tile.getType())).getResult());
+
+  // The last iteration loads its own tile again, so that nothing is read that the source would not
+  // read.
+  b.setInsertionPointToStart(loop.getBody());
+  Value counter = loop.getInductionVar(),
+        left = arith::SubIOp::create(b, loc, loop.getUpperBound(), counter);
+  Value more = arith::CmpIOp::create(b, loc, arith::CmpIPredicate::ugt, left, loop.getStep());
+  Value following = arith::AddIOp::create(b, loc, counter, loop.getStep());
+  Value next =
+      loadAt(b, computation, loop, arith::SelectOp::create(b, loc, more, following, counter));
+
+  auto longer = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+      b, first.getResults(), /*replaceInitOperandUsesInLoop=*/false,
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument>) { return SmallVector<Value>{next}; }));
+  b.replaceOp(computation.back(), longer.getRegionIterArgs().back());
+  return longer;
+}
+
+struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
+  void runOnOperation() override {
+    tile::KernelOp kernel = getOperation();
+    // A kernel has pipelined loads only if it acquires nothing, so any read of an input may move
+    // up.
+    ProducerSlice addressing;
+    llvm::SetVector<Operation *> loops;
+    for (Operation *load : pipelinedLoadsOf(kernel)) {
+      addressing.add(load);
+      if (isa<scf::ForOp>(load->getParentOp()) && isInLoop(load))
+        loops.insert(load->getParentOp());
+    }
+    SmallVector<Operation *> producers = addressing.reads();
+    for (Operation *op : loops) {
+      auto loop = cast<scf::ForOp>(op);
+      for (Operation *load : llvm::to_vector(llvm::make_pointer_range(*loop.getBody()))) {
+        if (!isa<tile::LoadOp, tile::GatherOp>(load) || !isReadOnly(memoryOf(load)) ||
+            llvm::is_contained(producers, load) ||
+            numElements(tile::shapeOf(load->getResult(0))) >
+                mostElementsPerThread * warpsOf(kernel) * warpSize)
+          continue;
+        if (auto computation = computationOf(load, loop))
+          loop = prefetch(loop, *computation);
+      }
+    }
+  }
+};
+
+} // namespace
+} // namespace tric::gpu
