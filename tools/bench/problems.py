@@ -66,14 +66,14 @@ def conv(*patches: tuple[int, int, int, int]) -> list[Config]:
 
 PROBLEMS = [
     Problem("add", (1 << 28,), example("add", "", "-D BLOCK=512", "-D BLOCK=4096")),
-    Problem("swiglu", (1 << 28,), library("elementwise", "swiglu", "", "-D BLOCK=1024", "-D BLOCK=4096")),
+    Problem("swiglu", (1 << 28,), library("elementwise", "swiglu", "", "-D BLOCK=2048")),
     Problem("softmax", (65536, 1000), example("softmax", "-D BLOCK=1024", "-D BLOCK=1024 --warps 1", "-D BLOCK=1024 --warps 2")),
     Problem("softmax", (32768, 4096), example("softmax", "", "--warps 4", "--warps 8")),
     Problem("softmax", (4096, 32768), example("softmax", "-D BLOCK=32768", "-D BLOCK=32768 --warps 16") + online_softmax()),
     Problem("softmax", (4096, 50257), example("softmax", "-D BLOCK=53248 --warps 16") + online_softmax()),
-    Problem("layer_norm", (32768, 4096), library("normalization", "layer_norm", "", "--warps 4", "--warps 8")),
+    Problem("layer_norm", (32768, 4096), library("normalization", "layer_norm", "", "--warps 2")),
     Problem("layer_norm", (32768, 5120), library("normalization", "layer_norm", "-D BLOCK=5120", "-D BLOCK=5120 --warps 4")),
-    Problem("transpose", (16384, 8192), library("elementwise", "transpose", "", "--warps 8", "-D BLOCK=128")),
+    Problem("transpose", (16384, 8192), library("elementwise", "transpose", "", "--warps 8")),
     Problem("matmul", (1024, 1024, 1024), example("matmul", "", "-D BM=64 -D BN=128", "-D BM=128 -D BN=64")),
     Problem("matmul", (2048, 2048, 2048), example("matmul", "")),
     Problem("matmul", (4096, 4096, 4096), example("matmul", "")),

@@ -40,7 +40,9 @@ mlir::Value emitSigmoid(Emitter &e, ArrayRef<mlir::Value> operands) {
   mlir::Value x = operands[0], one = e.floatLike(x, 1);
   if (mlir::getElementTypeOrSelf(x).isF32()) {
     mlir::Value decay = e.map<math::ExpOp>(e.map<arith::NegFOp>(x));
-    return e.map<arith::DivFOp>(one, e.map<arith::AddFOp>(decay, one));
+    // The hardware's reciprocal is within the bound, and is 0 only where the result is subnormal.
+    SmallVector<mlir::Value> fraction{one, e.map<arith::AddFOp>(decay, one)};
+    return e.make<tile::ApproxOp>(x.getType(), tile::ApproxKind::Div, fraction);
   }
   // In `f64` a subnormal result must be right too, and `exp(-x)` overflows before that.
   mlir::Value decay = e.map<math::ExpOp>(e.map<arith::NegFOp>(e.map<math::AbsFOp>(x)));

@@ -65,8 +65,9 @@ OpEffects effectsOf(Operation *op) {
 bool mayWriteGlobal(Operation *op) {
   return op
       ->walk([](Operation *inner) {
-        return isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp>(inner) ? WalkResult::interrupt()
-                                                                          : WalkResult::advance();
+        return isa<tile::StoreOp, tile::ScatterOp, tile::AtomicOp, TmaStoreOp>(inner)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
 }
