@@ -103,17 +103,22 @@ static LogicalResult rearrangeInStore(StoreOp store, PatternRewriter &rewriter) 
   return success();
 }
 
-/// A store converts last, which would hide a transposition from it.
-static LogicalResult convertBeforePermuting(StoreOp store, PatternRewriter &rewriter) {
-  auto convert = store.getValue().getDefiningOp<ConvertOp>();
-  auto permute = convert ? convert.getSource().getDefiningOp<PermuteOp>() : PermuteOp();
-  if (!permute || !convert->hasOneUse() || !permute->hasOneUse())
-    return rewriter.notifyMatchFailure(store, "the value is not a converted permutation");
-  Type type = withElement(permute.getSource().getType(), getElementTypeOrSelf(convert.getType()));
-  rewriter.setInsertionPoint(convert);
-  Value converted = ConvertOp::create(rewriter, convert.getLoc(), type, permute.getSource(),
-                                      convert.getIsUnsigned());
-  rewriter.replaceOpWithNewOp<PermuteOp>(convert, convert.getType(), converted, permute.getOrder());
+/// A store converts last, which would hide from it how the value was rearranged.
+static LogicalResult convertBeforeRearranging(ConvertOp convert, PatternRewriter &rewriter) {
+  Operation *move = convert.getSource().getDefiningOp();
+  if (!isa_and_nonnull<PermuteOp, ReshapeOp>(move) || !move->hasOneUse() || !convert->hasOneUse() ||
+      !isa<StoreOp, PermuteOp, ReshapeOp>(*convert->user_begin()))
+    return rewriter.notifyMatchFailure(convert,
+                                       "it does not stand between a rearrangement and a store");
+  Value source = move->getOperand(0);
+  Type type = withElement(source.getType(), getElementTypeOrSelf(convert.getType()));
+  Value converted =
+      ConvertOp::create(rewriter, convert.getLoc(), type, source, convert.getIsUnsigned());
+  if (auto permute = dyn_cast<PermuteOp>(move))
+    rewriter.replaceOpWithNewOp<PermuteOp>(convert, convert.getType(), converted,
+                                           permute.getOrder());
+  else
+    rewriter.replaceOpWithNewOp<ReshapeOp>(convert, convert.getType(), converted);
   return success();
 }
 
@@ -171,7 +176,7 @@ void addPeepholes(RewritePatternSet &patterns) {
   patterns.add(scaleExponent);
   patterns.add(rearrangeInLoad);
   patterns.add(rearrangeInStore);
-  patterns.add(convertBeforePermuting);
+  patterns.add(convertBeforeRearranging);
   patterns.add(dropTrueMask<LoadOp>);
   patterns.add(dropTrueMask<StoreOp>);
   patterns.add(dropTrueMask<GatherOp>);

@@ -131,3 +131,18 @@ def slices_of_a_patch_are_views_of_any_height(rng):
     x, f = small(rng, (13, 7, 128), np.float16), small(rng, (3, 64, 64), np.float16)
     padded = np.pad(x[:, :, 64:].astype(float), [(1, 1), (0, 0), (0, 0)])
     return Gives(source, dict(X=x, F=f), dict(Y=sum(padded[dy:dy + 13] @ f[dy].T for dy in range(3))), atol=ANY_ZERO)
+
+
+@case("kernels")
+def a_column_of_scales_is_read_in_step_with_its_dot(rng):
+    source = """
+        kernel scaled(A: f16[64, 320], B: f16[320, 64], Scales: f32[64, 5], out Y: f32[6, 64, 64]):
+            grid(6)
+            acc = zeros([64, 64])
+            for g in range(program_id(0)):
+                acc += (A[:, g * 64:g * 64 + 64] @ B[g * 64:g * 64 + 64]) * Scales[:, g, None] + Scales[0, 4 - g]
+            Y[program_id(0)] = acc
+    """
+    a, b, scales = small(rng, (64, 320), float), small(rng, (320, 64), float), small(rng, (64, 5), float)
+    terms = [a[:, g * 64:g * 64 + 64] @ b[g * 64:g * 64 + 64] * scales[:, g, None] + scales[0, 4 - g] for g in range(5)]
+    return Gives(source, dict(A=a, B=b, Scales=scales), dict(Y=np.cumsum([np.zeros((64, 64)), *terms], 0)), atol=ANY_ZERO)
