@@ -93,11 +93,14 @@ tile.kernel @next_iteration_scales_the_sum(%n: i64 {tile.param = #tile.param<"n"
   }
 }
 
-// CHECK-LABEL: @next_iteration_overwrites_the_operand(
-// CHECK:       tilegpu.wgmma %
-// CHECK-NEXT:  %[[DONE:.*]] = tilegpu.wgmma_wait pending 0, {{.*}} buffers
-// CHECK-NEXT:  scf.yield %[[DONE]]
-tile.kernel @next_iteration_overwrites_the_operand(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+// CHECK-LABEL: @waits_before_its_buffer_is_written_again(
+// CHECK:       %[[SUM:.*]] = scf.for
+// CHECK-NEXT:    tilegpu.wgmma_wait pending 0
+// CHECK-NEXT:    tilegpu.to_shared
+// CHECK-NEXT:    tilegpu.wgmma %
+// CHECK-NEXT:    scf.yield
+// CHECK:       tilegpu.wgmma_wait pending 0, %[[SUM]]
+tile.kernel @waits_before_its_buffer_is_written_again(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
   tile.grid %n, %n, %n
   %x = arith.constant dense<1.0> : tensor<64x64xf16>
   %zero = arith.constant dense<0.0> : !sum
