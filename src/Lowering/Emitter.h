@@ -11,6 +11,8 @@
 
 #include "llvm/IR/IRBuilder.h"
 
+#include <deque>
+
 namespace tric::lowering {
 
 using Values = llvm::SmallVector<llvm::Value *, 8>;
@@ -121,6 +123,9 @@ public:
 
   /// Whether this is the one thread of a producer that speaks to TMA.
   llvm::Value *isLeader() { return warps == 1 ? getTrue() : CreateIsNull(thread); }
+
+  /// For each wgmma that has not been waited for, oldest first, the words of its left operand.
+  std::deque<Values> operandsInFlight;
 
   /// Called before each operation, to give the instructions its source line.
   std::function<void(mlir::Location)> locate;

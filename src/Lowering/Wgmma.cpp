@@ -140,6 +140,10 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
   }
   text += "\twgmma.commit_group.sync.aligned;\n\t}";
 
+  Values &held = e.operandsInFlight.emplace_back();
+  copy_if(inputs, std::back_inserter(held),
+          [](Value *input) { return input->getType()->isIntegerTy(32) && !isa<Constant>(input); });
+
   Values arguments = fromZero ? Values() : e.get(op.getAcc());
   size_t tied = arguments.size();
   append_range(arguments, inputs);
@@ -147,14 +151,17 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
   e.set(op, e.ptx(text, results, arguments, Effects::Convergent, tied));
 }
 
-// The values pass through the instruction, or LLVM could move their uses above it.
+// The values pass through the instruction, or LLVM could move their uses above it. It also reads
+// the finished dots' left operands, or LLVM could reuse their registers before it.
 void lower(Emitter &e, gpu::WgmmaWaitOp op) {
   Values registers;
   for (mlir::Value value : op.getValues())
     append_range(registers, e.get(value));
   auto types = map_to_vector(registers, [](Value *value) { return value->getType(); });
+  for (; e.operandsInFlight.size() > op.getPending(); e.operandsInFlight.pop_front())
+    append_range(registers, e.operandsInFlight.front());
   registers = e.ptx("wgmma.wait_group.sync.aligned " + Twine(op.getPending()) + ";", types,
-                    registers, Effects::Convergent, registers.size());
+                    registers, Effects::Convergent, types.size());
   ValueList rest = registers;
   for (mlir::Value result : op.getResults()) {
     int64_t count = gpu::layoutOf(result).registers();

@@ -52,16 +52,16 @@ int64_t consumerRegisters(LaunchOp launch) {
     return (atLaunch * (groups + 1) - producer) / groups / 8 * 8;
   };
   auto kernel = launch->getParentOfType<tile::KernelOp>();
-  if (!hasCopies(kernel))
-    return beside(32);
 
-  // A producer that copies holds a tile of addresses, so it gets all that the accumulators leave.
   DenseMap<Block *, int64_t> accumulators;
   int64_t most = 0;
   kernel.walk([&](WgmmaOp dot) {
     most = std::max(most, accumulators[dot->getBlock()] += dot.getSplit().getSplit().registers());
   });
-  return std::clamp<int64_t>(llvm::alignTo(most + 64, 8), atLaunch + 8, beside(56));
+  // A producer that copies holds a tile of addresses, so it gets all that the accumulators leave.
+  if (hasCopies(kernel))
+    return std::clamp<int64_t>(llvm::alignTo(most + 56, 8), atLaunch + 8, beside(56));
+  return beside(32);
 }
 
 Layout layoutOf(Value value) {

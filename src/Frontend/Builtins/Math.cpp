@@ -41,8 +41,9 @@ mlir::Value emitSigmoid(Emitter &e, ArrayRef<mlir::Value> operands) {
   if (mlir::getElementTypeOrSelf(x).isF32()) {
     mlir::Value decay = e.map<math::ExpOp>(e.map<arith::NegFOp>(x));
     // The hardware's reciprocal is within the bound, and is 0 only where the result is subnormal.
-    SmallVector<mlir::Value> fraction{one, e.map<arith::AddFOp>(decay, one)};
-    return e.make<tile::ApproxOp>(x.getType(), tile::ApproxKind::Div, fraction);
+    mlir::Value ones = tile::isTile(x) ? e.make<tile::SplatOp>(x.getType(), one) : one;
+    return emitFast<tile::ApproxKind::Div, arith::DivFOp>(e,
+                                                          {ones, e.map<arith::AddFOp>(decay, one)});
   }
   // In `f64` a subnormal result must be right too, and `exp(-x)` overflows before that.
   mlir::Value decay = e.map<math::ExpOp>(e.map<arith::NegFOp>(e.map<math::AbsFOp>(x)));

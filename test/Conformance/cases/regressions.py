@@ -50,3 +50,17 @@ def a_carried_integer_is_not_bounded_like_the_counter(rng):
     """
     x, v = np.arange(1, 7, dtype=np.int32), (-3) ** np.arange(6)
     return Gives(source, dict(X=x), dict(Y=np.stack([v % 17, v < 6, gather(x, v)], 1)))
+
+
+@case("language")
+def a_delayed_dot_keeps_its_left_operand_until_its_wait(rng):
+    source = """
+        kernel delayed(X: f8e4m3[R, 3], W: f16[17, 3], out Y: f32[17, 3]):
+            grid(1)
+            acc = zeros([17, 3])
+            for k in range(0, R, 17):
+                acc += (full([17, 3], 1, f8e4m3) @ X[k:k + 17].T).to(f16) @ W[:]
+            Y[:] = acc
+    """
+    x, w = small(rng, (51, 3)), small(rng, (17, 3))
+    return Gives(source, dict(X=x, W=w), dict(Y=np.tile(x.sum(1).reshape(3, 17).sum(0) @ w, (17, 1))), atol=ANY_ZERO)
