@@ -89,7 +89,7 @@ Layout wgmmaOperandLayout(const WgmmaSplit &split, int64_t depth, int64_t warps)
 bool holdsFragments(const Layout &layout) {
   const Digit lanes[] = {{4, 1, 2}, {8, 0, 1}};
   return layout.rank() == 2 && layout.digits(Level::Lane) == ArrayRef(lanes) &&
-         layout.registerAt({8, 1});
+         layout.registerAt({8, 1}) && layout.digitsOf(0)[1].size % 2 == 0;
 }
 
 int64_t fragmentColumns(const Layout &layout) {

@@ -178,9 +178,10 @@ TRIC_INLINE tric_status tricrt_open(const char *caller) {
    CUDA runtime would do. */
 TRIC_INLINE tric_status tricrt_context_of(const char *caller, tric_stream stream, void **context) {
   tricrt_TRY(tricrt_open(caller));
-  int device = 0, result = tricrt_driver.stream_context(stream, context);
-  /* The null, legacy and per-thread streams are 0, 1 and 2. */
-  if (result != tricrt_CUDA_ERROR_INVALID_CONTEXT || (uintptr_t)stream > 2)
+  /* The null, legacy and per-thread streams are 0, 1 and 2, and belong to the current context. Asking
+     for theirs where there is none would be an error, which compute-sanitizer reports. */
+  int device = 0, result = (uintptr_t)stream > 2 ? tricrt_driver.stream_context(stream, context) : tricrt_driver.get_current(context);
+  if (result != 0 || *context)
     return tricrt_check(caller, "find the stream's context", result);
   tricrt_TRY(tricrt_check(caller, "find a GPU", tricrt_driver.get_device(&device, 0)));
   tricrt_TRY(tricrt_check(caller, "make a context", tricrt_driver.retain_primary(context, device)));

@@ -81,6 +81,15 @@ SmallVector<Channel, 2> assignChannels(tile::KernelOp kernel, ArrayRef<Site> sit
   return channels;
 }
 
+/// Whether one thread can release the slot for its whole warpgroup. Only a wgmma that is sure to
+/// run tells it that the other warps have taken the slot, and only wgmmas end together.
+bool endsWithWarpgroup(Operation *load) {
+  SmallVector<Operation *> readers = readersOf(load->getResult(0));
+  return llvm::all_of(readers, llvm::IsaPred<WgmmaOp>) &&
+         llvm::any_of(readers,
+                      [&](Operation *reader) { return reader->getBlock() == load->getBlock(); });
+}
+
 /// The slots that the channel could use; allocation takes away what does not fit.
 int64_t slotsWanted(tile::KernelOp kernel, const Channel &channel) {
   DenseMap<Block *, int64_t> sitesInBlock;
@@ -154,7 +163,7 @@ struct FormChannels : impl::FormChannelsBase<FormChannels> {
       bool plainReads = false;
       for (const Site &site : channel.sites)
         for (Operation *load : site)
-          plainReads |= !llvm::all_of(readersOf(load->getResult(0)), llvm::IsaPred<WgmmaOp>);
+          plainReads |= !endsWithWarpgroup(load);
       builder.setInsertionPoint(roles);
       ops.push_back(ChannelOp::create(builder, channel.sites.front().front()->getLoc(),
                                       builder.getTypeArrayAttr(channel.payload),

@@ -28,6 +28,23 @@ static GlobalAccess globalAccess(Operation *op, Value memory) {
           op};
 }
 
+/// A channel's own barriers guard its slots, so those are left out.
+static void addBufferReads(Effects &effects, Operation *op) {
+  for (Value operand : op->getOperands())
+    if (isa<SharedType>(operand.getType()) && !isa<ViewOp>(op))
+      if (auto staged = bufferOf(operand).getDefiningOp<ToSharedOp>())
+        effects.shared.push_back(sharedAccess(staged, staged.getType().getPanels().bytes(), false));
+}
+
+/// The reads of the wgmma that `loop`, if it is one, leaves in flight.
+static void addCarriedReads(Effects &effects, Operation *loop) {
+  if (isa_and_nonnull<scf::ForOp>(loop))
+    loop->walk([&](WgmmaOp dot) {
+      if (llvm::any_of(dot->getUsers(), llvm::IsaPred<scf::YieldOp>))
+        addBufferReads(effects, dot);
+    });
+}
+
 OpEffects effectsOf(Operation *op) {
   OpEffects effects;
   // A combiner may read memory too.
@@ -35,15 +52,18 @@ OpEffects effectsOf(Operation *op) {
     if (Value memory = memoryOf(inner))
       effects.entry.global.push_back(globalAccess(inner, memory));
   });
-  // A channel's own barriers guard its slots.
-  for (Value operand : op->getOperands())
-    if (isa<SharedType>(operand.getType()) && !isa<ViewOp>(op))
-      if (auto staged = bufferOf(operand).getDefiningOp<ToSharedOp>())
-        effects.entry.shared.push_back(
-            sharedAccess(staged, staged.getType().getPanels().bytes(), false));
+  addBufferReads(effects.entry, op);
   if (auto staged = dyn_cast<ToSharedOp>(op))
     effects.entry.shared.push_back(sharedAccess(op, staged.getType().getPanels().bytes(), true));
   effects.exit = effects.entry;
+  if (auto wait = dyn_cast<WgmmaWaitOp>(op)) {
+    // A wait starts no access, so it needs no barrier. But the reads that it ends have gone on past
+    // any barrier since their start, those of a dot from an earlier iteration too.
+    effects.entry = {};
+    addCarriedReads(effects.exit, op->getParentOp());
+    for (Value value : wait.getValues())
+      addCarriedReads(effects.exit, value.getDefiningOp());
+  }
 
   if (auto store = dyn_cast<TmaStoreOp>(op)) {
     // It has its tensor and its staging to itself, so only working in place can disturb it.

@@ -1,4 +1,3 @@
-#include "Hazards.h"
 #include "Lifetimes.h"
 #include "tric/Analysis/Scratch.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
@@ -65,12 +64,9 @@ WgmmaOp findCarriedDot(Block &block) {
     if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp>(later) ||
         (stagesInLoop(dot) && writesShared(later)))
       return {};
-  // A plain buffer is safe if the wait comes before the next barrier. It precedes each write of
-  // shared memory, so only global memory could call for an earlier barrier.
   for (Value buffer : buffersOf(dot)) {
     auto take = buffer.getDefiningOp<TakeOp>();
-    if (buffer.getParentBlock() == &block &&
-        (take ? channelOf(take).getSlots() < 2 : mayWriteGlobal(loop)))
+    if (buffer.getParentBlock() == &block && take && channelOf(take).getSlots() < 2)
       return {};
   }
   return dot;

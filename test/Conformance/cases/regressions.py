@@ -64,3 +64,30 @@ def a_delayed_dot_keeps_its_left_operand_until_its_wait(rng):
     """
     x, w = small(rng, (51, 3)), small(rng, (17, 3))
     return Gives(source, dict(X=x, W=w), dict(Y=np.tile(x.sum(1).reshape(3, 17).sum(0) @ w, (17, 1))), atol=ANY_ZERO)
+
+
+@case("language")
+def a_dot_in_flight_keeps_its_buffer_after_its_loop(rng):
+    source = """
+        kernel late(X: f16[K, 65], out Y: f32[16, 65]):
+            grid(1)
+            acc = zeros([16, 65])
+            for k in range(0, K, 17):
+                acc += full([16, 17], 4, f16) @ X[k:k + 17]
+            Y[:] = acc
+    """
+    x = small(rng, (51, 65))
+    for seed in range(4):
+        yield Gives(source, dict(X=x), dict(Y=np.tile(4 * x.sum(0), (16, 1))), atol=ANY_ZERO,
+                    options=["--warps", "8", "-O0", "--seed", str(seed)])
+
+
+@case("language")
+def rows_in_threes_are_not_tensor_core_fragments(rng):
+    source = """
+        kernel threes(X: f32[128, 16], out Y: f32[128, 16]):
+            grid(1)
+            Y[:] = X[:] @ full([16, 16], 1, f32)
+    """
+    x = small(rng, (128, 16))
+    return Gives(source, dict(X=x), dict(Y=x @ np.ones((16, 16))), atol=ANY_ZERO, options=["--warps", "12"])
