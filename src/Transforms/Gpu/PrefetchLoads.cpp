@@ -16,6 +16,14 @@ namespace {
 /// Each prefetched element takes a register for a whole iteration.
 constexpr int64_t mostElementsPerThread = 4;
 
+/// With larger accumulators, holding more would only spill.
+bool hasRegistersToSpare(Block &body) {
+  int64_t accumulators = 0;
+  for (WgmmaOp dot : body.getOps<WgmmaOp>())
+    accumulators += dot.getSplit().getSplit().registers();
+  return accumulators <= 128;
+}
+
 /// The load and its computation within the loop, if that needs nothing but the counter and values
 /// from outside.
 std::optional<SmallVector<Operation *>> computationOf(Operation *load, scf::ForOp loop) {
@@ -84,7 +92,8 @@ struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
     llvm::SetVector<Operation *> loops;
     for (Operation *load : pipelinedLoadsOf(kernel)) {
       addressing.add(load);
-      if (isa<scf::ForOp>(load->getParentOp()) && isInLoop(load))
+      if (isa<scf::ForOp>(load->getParentOp()) && isInLoop(load) &&
+          hasRegistersToSpare(*load->getBlock()))
         loops.insert(load->getParentOp());
     }
     SmallVector<Operation *> producers = addressing.reads();
