@@ -45,9 +45,9 @@ def TileGpu_ChannelOp : TileGpu_Op<"channel", [HasParent<"::tric::tile::KernelOp
   let summary = "a ring of `slots` slots, each of which holds one buffer for each of `payload`";
   let description = [{
     Slots are filled, taken and released in one order, so the positions in the ring are implicit.
-    Allocation may shrink the ring, down to `least_slots`. `plain_reads` says that the consumers read
-    the slots with ordinary loads too. `copies` counts the buffers of a slot that `tilegpu.copy`
-    fills. `cluster` is as for `tilegpu.tma_load`.
+    Allocation may shrink the ring, down to `least_slots`. With `plain_reads`, each warp releases a
+    slot for itself: ordinary loads read it too, or no wgmma is sure to. `copies` counts the buffers
+    of a slot that `tilegpu.copy` fills. `cluster` is as for `tilegpu.tma_load`.
   }];
   let arguments = (ins TypeArrayAttr:$payload, I64Attr:$slots, DefaultValuedAttr<I64Attr, "1">:$least_slots,
                        DefaultValuedAttr<I64Attr, "0">:$copies, UnitAttr:$plain_reads, Optional<I32>:$cluster);
