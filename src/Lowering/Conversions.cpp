@@ -158,6 +158,18 @@ Value *roundToOdd(Emitter &e, Value *value, bool isUnsigned) {
       e.getFloatTy());
 }
 
+/// The upper `bf16` of a word is an `f32` once the lower is cleared. ptxas would move it down and
+/// up again.
+Value *widenInPlace(Emitter &e, Value *value) {
+  using namespace PatternMatch;
+  Value *pair = nullptr;
+  if (!match(value, m_ExtractElt(m_Value(pair), m_One())) ||
+      pair->getType() != FixedVectorType::get(e.getBFloatTy(), 2))
+    return value;
+  return e.CreateBitCast(e.CreateAnd(e.CreateBitCast(pair, e.getInt32Ty()), 0xFFFF0000),
+                         e.getFloatTy());
+}
+
 /// A value as an `f32` or `f64` that converts to `to` as the value itself would.
 Value *toWideFloat(Emitter &e, Value *value, mlir::Type to, bool isUnsigned) {
   Type *from = value->getType(), *wide = to.isF64() ? e.getDoubleTy() : e.getFloatTy();
@@ -166,7 +178,7 @@ Value *toWideFloat(Emitter &e, Value *value, mlir::Type to, bool isUnsigned) {
                          : from->isIntegerTy() && byteWidthOf(from) >= 4 && to.isBF16())
     return roundToOdd(e, value, isUnsigned);
   if (from->isFloatingPointTy())
-    return e.CreateFPCast(value, wide);
+    return e.CreateFPCast(widenInPlace(e, value), wide);
   return isUnsigned ? e.CreateUIToFP(value, wide) : e.CreateSIToFP(value, wide);
 }
 
