@@ -11,7 +11,7 @@ namespace tric::gpu {
 
 namespace {
 
-/// Reusing memory costs barriers, so a kernel that needs no more than this reuses none.
+/// A kernel may take this much to save the barriers that reusing memory costs.
 constexpr int64_t plentyBytes = 4096;
 /// What the driver keeps of each block's shared memory.
 constexpr int64_t reservedBytes = 1024;
@@ -44,25 +44,37 @@ SmallVector<Buffer> findBuffers(tile::KernelOp kernel) {
   return buffers;
 }
 
-/// Largest first, each at the lowest place that is free throughout its life. Gives the total.
-int64_t place(MutableArrayRef<Buffer> buffers) {
-  llvm::stable_sort(buffers, [](const Buffer &a, const Buffer &b) { return a.bytes > b.bytes; });
-  bool reuses =
-      llvm::sum_of(llvm::map_range(buffers, [](const Buffer &buffer) { return buffer.bytes; }),
-                   int64_t(0)) > plentyBytes;
+/// Puts each buffer at the lowest place that is free throughout its life, and that no other of the
+/// last `apart` buffers ever has. Gives the total.
+int64_t placeInOrder(MutableArrayRef<Buffer> buffers, size_t apart) {
   int64_t total = 0;
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
     SmallVector<std::pair<int64_t, int64_t>> taken;
-    for (const Buffer &other : buffers.take_front(index))
-      if (!reuses || other.life.overlaps(buffer.life))
+    for (auto [earlier, other] : llvm::enumerate(buffers.take_front(index)))
+      if (earlier >= buffers.size() - apart || other.life.overlaps(buffer.life))
         taken.emplace_back(other.offset, other.offset + other.bytes);
     llvm::sort(taken);
+    buffer.offset = 0;
     for (auto [begin, end] : taken)
       if (begin < buffer.offset + buffer.bytes && buffer.offset < end)
         buffer.offset = llvm::alignTo(end, buffer.alignment);
     total = std::max(total, buffer.offset + buffer.bytes);
   }
   return llvm::alignTo(total, 16);
+}
+
+/// Largest first. The smallest keep apart from one another, if there is room anyway.
+int64_t place(MutableArrayRef<Buffer> buffers) {
+  llvm::stable_sort(buffers, [](const Buffer &a, const Buffer &b) { return a.bytes > b.bytes; });
+  size_t small = 0;
+  int64_t smallBytes = 0;
+  for (const Buffer &buffer : llvm::reverse(buffers)) {
+    smallBytes += buffer.bytes;
+    small += smallBytes <= plentyBytes;
+  }
+  int64_t room = std::max(placeInOrder(buffers, 0), plentyBytes);
+  int64_t total = placeInOrder(buffers, small);
+  return total <= room || small == buffers.size() ? total : placeInOrder(buffers, 0);
 }
 
 int64_t bytesOf(ArrayRef<ChannelOp> channels) {

@@ -32,6 +32,40 @@ tile.kernel @small_buffers_do_not(%n: i64 {tile.param = #tile.param<"n", in scal
   %1 = tilegpu.from_shared %b : !kib1 -> !tile
 }
 
+// CHECK-LABEL: @small_buffers_keep_apart_within_a_large_one(
+// CHECK:       tilegpu.launch {{.*}}shared_bytes = 8192
+// CHECK:       tilegpu.to_shared {{.*}}offset = 0
+// CHECK:       tilegpu.to_shared {{.*}}offset = 1024
+// CHECK:       tilegpu.to_shared {{.*}}offset = 0
+tile.kernel @small_buffers_keep_apart_within_a_large_one(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  tilegpu.launch blocks %n cluster %n threads 128
+  %x = arith.constant dense<1.0> : !tile
+  %a = tilegpu.to_shared %x : !tile -> !kib1
+  %0 = tilegpu.from_shared %a : !kib1 -> !tile
+  %b = tilegpu.to_shared %x : !tile -> !kib1
+  %1 = tilegpu.from_shared %b : !kib1 -> !tile
+  %c = tilegpu.to_shared %x : !tile -> !kib8
+  %2 = tilegpu.from_shared %c : !kib8 -> !tile
+}
+
+// CHECK-LABEL: @but_not_at_the_cost_of_more_memory(
+// CHECK:       tilegpu.launch {{.*}}shared_bytes = 9216
+// CHECK:       tilegpu.to_shared {{.*}}offset = 0
+// CHECK:       tilegpu.to_shared {{.*}}offset = 8192
+// CHECK:       tilegpu.to_shared {{.*}}offset = 8192
+tile.kernel @but_not_at_the_cost_of_more_memory(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  tilegpu.launch blocks %n cluster %n threads 128
+  %x = arith.constant dense<1.0> : !tile
+  %c = tilegpu.to_shared %x : !tile -> !kib8
+  %a = tilegpu.to_shared %x : !tile -> !kib1
+  %0 = tilegpu.from_shared %a : !kib1 -> !tile
+  %b = tilegpu.to_shared %x : !tile -> !kib1
+  %1 = tilegpu.from_shared %b : !kib1 -> !tile
+  %2 = tilegpu.from_shared %c : !kib8 -> !tile
+}
+
 // CHECK-LABEL: @view_keeps_its_buffer_alive(
 // CHECK:       tilegpu.launch {{.*}}shared_bytes = 16384
 // CHECK:       tilegpu.to_shared {{.*}}offset = 0
