@@ -64,13 +64,21 @@ static int64_t elementsEach(const Group &group) {
   return widestElement(group) >= 4 && fullReads(group).size() >= manyReads ? 4 : 8;
 }
 
+/// Whether a thread would have just one vector in flight, which is too little for an H200.
+static bool readsLittle(const Group &group) {
+  Refs reads = fullReads(group);
+  return reads.size() == 1 && tile::byteWidthOf(reads[0]->type) <= 2;
+}
+
 /// Threads that must meet along an axis are best kept few, with many elements each.
 static int64_t warpsFor(const Nest &nest) {
   bool reduces = nest.passes.size() > 2;
   int64_t elements = nest.largestTile();
   int64_t each = !reduces ? elementsEach(nest.group) : elements <= 2048 ? 16 : 32;
   return std::clamp<int64_t>(llvm::bit_floor(uint64_t(elements / (each * warpSize))), 1,
-                             reduces ? 16 : 8);
+                             reduces                                       ? 16
+                             : elements <= 2048 && readsLittle(nest.group) ? 4
+                                                                           : 8);
 }
 
 void fillTiles(Nest &nest, const Machine &machine, int64_t elements, int64_t run, bool isBalanced) {

@@ -33,12 +33,25 @@ int64_t warpsForMma(tile::DotOp dot) {
   return fewSuffice ? 4 : warpsForDot(dot);
 }
 
+/// An SM that is full of threads with one vector each has too few bytes in flight for an H200.
+int64_t mostWarpsToStream(tile::KernelOp kernel, int64_t elements) {
+  constexpr int64_t leastBytesPerThread = 32;
+  int64_t bytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (isa<tile::LoadOp, tile::GatherOp>(op) &&
+        numElements(tile::shapeOf(op->getResult(0))) == elements)
+      bytes += elements * tile::byteWidthOf(op->getResult(0).getType());
+  });
+  return bytes && bytes < 8 * warpSize * leastBytesPerThread ? 4 : 8;
+}
+
 /// Threads that must meet along an axis are best kept few, with many elements each. Elementwise
 /// work only needs enough loads in flight.
-int64_t warpsForTiles(int64_t elements, bool combines) {
+int64_t warpsForTiles(tile::KernelOp kernel, int64_t elements, bool combines) {
   int64_t warps = llvm::divideCeil(elements, 32 * warpSize);
   if (!combines)
-    warps = std::max(warps, std::min<int64_t>(8, llvm::divideCeil(elements, 8 * warpSize)));
+    warps = std::max(warps, std::min<int64_t>(mostWarpsToStream(kernel, elements),
+                                              llvm::divideCeil(elements, 8 * warpSize)));
   return std::min<int64_t>(llvm::bit_floor(uint64_t(warps)), 32);
 }
 
@@ -57,7 +70,7 @@ struct ChooseWarps : impl::ChooseWarpsBase<ChooseWarps> {
       for (Type type : op->getResultTypes())
         largest = std::max(largest, numElements(tile::shapeOf(type)));
     });
-    kernel.setWarps(forDots ? forDots : warpsForTiles(largest, combines));
+    kernel.setWarps(forDots ? forDots : warpsForTiles(kernel, largest, combines));
   }
 };
 
