@@ -25,6 +25,24 @@ double relativeTolerance(ElementType type) {
   }
 }
 
+/// The step between subnormals, which no relative tolerance covers.
+double leastStep(ElementType type) {
+  switch (type) {
+  case ElementType::F8E5M2:
+    return 0x1p-16;
+  case ElementType::F8E4M3:
+    return 0x1p-9;
+  case ElementType::BF16:
+    return 0x1p-133;
+  case ElementType::F16:
+    return 0x1p-24;
+  case ElementType::F32:
+    return 0x1p-149;
+  default:
+    return 0x1p-1074;
+  }
+}
+
 /// The mean magnitude of a sample of the elements from `begin` to `end`, but for zeros and those
 /// that are not finite.
 double typicalMagnitude(const Array &array, size_t begin, size_t end) {
@@ -47,7 +65,7 @@ std::optional<size_t> firstDifference(const Array &expected, const Array &actual
     if (!std::isfinite(a))
       return std::isnan(a) && std::isnan(b);
     // Some rows may be far larger than the rest, as the first ones of causal attention are.
-    double excess = std::abs(a - b) - relative * std::abs(a);
+    double excess = std::abs(a - b) - std::max(relative * std::abs(a), leastStep(expected.type));
     size_t first = i - i % neighbours;
     return excess <= noise * overall ||
            excess <= noise * typicalMagnitude(expected, first, first + neighbours);
