@@ -82,6 +82,6 @@ class Check:
             except subprocess.TimeoutExpired:
                 return "it did not end"
             if done.returncode != 0:
-                return done.stderr.strip()[-1000:] or f"exit status {done.returncode}"
+                return (done.stdout[:1000] + done.stderr[-1000:]).strip() or f"exit status {done.returncode}"
             differences = [self.difference(name, np.load(f"{folder}/{name}.out.npy")) for name in self.expected]
             return "; ".join(filter(None, differences))

@@ -35,16 +35,19 @@ def main(words: list[str]) -> int:
     parser.add_argument("--on", choices=["interp", "sim", "gpu"], required=True)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--tuned", action="store_true", help="build with the library's tuning files")
+    parser.add_argument("--sanitize", metavar="TOOL", help="run under this compute-sanitizer tool, such as memcheck")
     chosen = parser.parse_intermixed_args(words[:split])
     work = [(file, check) for file in sorted(LIBRARY.glob("*.tri")) for check in checks_of(file)
             if not chosen.names or {file.stem, check.kernel} & set(chosen.names)]
     if unknown := set(chosen.names) - {name for file, check in work for name in (file.stem, check.kernel)}:
         parser.error(f"no file or kernel is called '{min(unknown)}'")
 
+    wrapper = ["compute-sanitizer", "--error-exitcode", "3", "--tool", chosen.sanitize] if chosen.sanitize else []
+
     def passes(file: Path, check: Check) -> bool:
         tuning = file.with_suffix(".tuning.json")
         options = [f"--tuning={tuning}"] * (chosen.tuned and f'"kernel":"{check.kernel}"' in tuning.read_text().replace(" ", ""))
-        fault = check.fault([chosen.tric, "run", str(file), "--on", chosen.on, *options, *words[split + 1:]])
+        fault = check.fault([*wrapper, chosen.tric, "run", str(file), "--on", chosen.on, *options, *words[split + 1:]])
         if fault:
             print(f"FAILED {check.describe()}: {fault}", flush=True)
         return not fault
