@@ -83,7 +83,7 @@ TUNED: dict[str, list[tuple[str, Arguments]]] = {
         *each("embedding", Ids=integers(16384, 16384), V=16384, D=1024),
         *each("scatter_add", Ids=integers(16384, 65536), V=16384, D=256),
     ],
-    "reductions": each("total", N=1 << 25),
+    "reductions": each("total", N=1 << 25) + each("prefix_sum", X=integers(3, 1 << 25).astype(np.float32) - 1),
     "linear": [
         *products("matmul", SMALL, (2048, 2048, 2048), LARGE, THIN),
         *products("linear", SMALL, LARGE, THIN),
@@ -95,6 +95,8 @@ TUNED: dict[str, list[tuple[str, Arguments]]] = {
     ],
     "attention": [
         *each("attention attention_causal attention_64", H=32, S=4096, scale=0.1),
+        *each("attention_delta", H=32, S=4096),
+        *each("attention_backward attention_finish", H=32, S=4096, scale=0.1),
         *each("grouped_attention", B=1, H=32, G=8, S=4096, L=4096, scale=0.1),
         *each("varlen_attention", Starts=SEQUENCES, N=TOKENS, H=8, G=8, scale=0.1),
         *each("paged_attention", Pages=rng.permutation(64 * 64).reshape(64, 64), Lengths=np.full(64, 1024), P=64 * 64, H=32, G=8,
