@@ -17,8 +17,10 @@ public:
   explicit Line(Emitter &e) : e(e) {}
 
   void addText(StringRef text) {
+    // A null character would end the format, and the rest of the line would be lost.
     for (char c : text)
-      format.append(c == '%' ? 2 : 1, c);
+      if (c != '\0')
+        format.append(c == '%' ? 2 : 1, c);
   }
 
   void addElement(Value *value, mlir::Type type, bool isUnsigned) {
