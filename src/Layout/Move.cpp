@@ -163,13 +163,14 @@ static void arrange(Exchange &plan, const Move &move, int64_t elementBytes, int6
                     int64_t padding, int64_t vectorBytes) {
   plan.swizzles.clear();
   Coordinates shape = move.sourceShape;
-  shape[plan.chunkAxis] = plan.chunkLength;
+  if (!plan.crossesRows)
+    shape[plan.chunkAxis] = plan.chunkLength;
   plan.strides.assign(shape.size(), 1);
   int64_t total = shape[inner] + padding;
   for (int64_t axis = int64_t(shape.size()) - 1; axis >= 0; --axis)
     if (axis != inner)
       plan.strides[axis] = std::exchange(total, total * shape[axis]);
-  plan.bytes = total * elementBytes;
+  plan.bytes = (plan.crossesRows ? plan.chunkLength : total) * elementBytes;
 
   int64_t unit = std::gcd(std::gcd(shape[inner], padding),
                           std::gcd(move.sourceShape[inner], vectorBytes / elementBytes));
@@ -204,13 +205,19 @@ static void chooseChunks(Exchange &plan, const Move &move, int64_t elementBytes,
     if (move.isFlat() && size > 1)
       break;
   }
+  // If one step along its first axis is already too much, those runs end wherever they must.
+  if (move.isFlat() && best->first > budgetBytes) {
+    plan.crossesRows = true;
+    plan.chunkAxis = move.source.rank() - 1;
+    plan.chunkLength = bit_floor(uint64_t(budgetBytes / elementBytes));
+  }
 }
 
 Exchange planExchange(const Move &move, int64_t elementBytes, int64_t budgetBytes) {
   Exchange plan;
   chooseChunks(plan, move, elementBytes, budgetBytes);
   int64_t last = move.source.rank() - 1;
-  bool mayPad = last > 0 && (!move.isFlat() || keepsRows(move));
+  bool mayPad = last > 0 && !plan.crossesRows && (!move.isFlat() || keepsRows(move));
 
   // Where padding does as well as a swizzle, it takes fewer registers for addresses.
   std::optional<std::tuple<int64_t, int64_t, size_t, int64_t>> least;

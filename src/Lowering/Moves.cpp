@@ -113,15 +113,18 @@ struct Round {
     const Layout &layout = move.source;
     Cursor cursor(e, plan, array, layout, plan.strides, byteWidthOf(source[0]->getType()));
     Value *owner = e.isOwner(layout);
-    ThreadIndex along = coordinateOf(e, layout, plan.chunkAxis);
+    ThreadIndex along = plan.crossesRows ? indexOf(e, layout, plan.strides)
+                                         : coordinateOf(e, layout, plan.chunkAxis);
     Values inside = e.insideMask(layout, move.sourceShape);
     for (const Coordinates &group : layout.vectors(plan.writeAxis, plan.writeWidth)) {
       Coordinates at = layout.ofRegister(group[0]);
       if (!isWanted(at, plan.writeWidth))
         continue;
+      int64_t offset = innerProduct(at, plan.strides);
       Value *active =
-          e.both(e.both(owner, inside[group[0]]), along.within(e, at[plan.chunkAxis], begin, end));
-      e.store(addressOf(cursor, innerProduct(at, plan.strides)), pick(source, group), active);
+          e.both(e.both(owner, inside[group[0]]),
+                 along.within(e, plan.crossesRows ? offset : at[plan.chunkAxis], begin, end));
+      e.store(addressOf(cursor, offset), pick(source, group), active);
     }
   }
 
@@ -186,7 +189,8 @@ void applyMove(Emitter &e, Scratch &scratch, const Move &move, ValueList source,
     return;
   }
   Exchange plan = gpu::exchangeFor(move, byteWidthOf(source[0]->getType()));
-  int64_t length = move.sourceShape[plan.chunkAxis];
+  int64_t length =
+      plan.crossesRows ? numElements(move.sourceShape) : move.sourceShape[plan.chunkAxis];
   for (int64_t begin = 0; begin < length; begin += plan.chunkLength) {
     Round round{e, move, plan, scratch.claim(), begin, std::min(length, begin + plan.chunkLength)};
     round.write(source);

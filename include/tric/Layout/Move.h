@@ -46,6 +46,8 @@ struct Exchange {
   Coordinates strides;
   /// Each round covers `chunkLength` of the source's `chunkAxis`.
   int64_t chunkAxis = 0, chunkLength = 1;
+  /// `chunkAxis` is the last, and runs on from row to row: it counts row-major positions.
+  bool crossesRows = false;
   /// The axis along which a thread moves several elements at once, and how many, on each side.
   int64_t writeAxis = 0, writeWidth = 1, readAxis = 0, readWidth = 1;
   int64_t bytes = 0;
