@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds tric, compiles the example kernels, and runs one: on the GPU if there is one, else in the interpreter.
+# Builds tric and its simulated driver, compiles the example kernels, and runs one: on the GPU if there is one, else in
+# the interpreter.
 source "$(dirname "$0")/setup.sh"
 
 show() {
@@ -7,7 +8,7 @@ show() {
   "$@"
 }
 
-build tric
+build tric tric-sim
 mkdir -p build/quickstart
 show build/bin/tric share/tric/examples/kernels.tri -o build/quickstart/kernels.cubin
 show ls build/quickstart
