@@ -17,7 +17,7 @@ class Case(unittest.TestCase):
         self.assertIn(text, str(caught.exception))
 
     def folder(self):
-        folder = tempfile.TemporaryDirectory(prefix="a $ and # ")
+        folder = tempfile.TemporaryDirectory(prefix=r"a $, a #, a : and a \ ")
         self.addCleanup(folder.cleanup)
         return Path(folder.name).resolve()
 

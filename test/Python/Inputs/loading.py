@@ -1,6 +1,8 @@
 """tric.load: its options, its errors and its cache."""
 
+import contextlib
 import copy
+import io
 import json
 import os
 import subprocess
@@ -85,6 +87,19 @@ class Loading(Case):
         loaded = tric.load(main, interpret=True)
         value.write_text("const VALUE = 2\n")
         self.assertEqual(loaded.value(), 1)
+
+    def test_an_import_from_above_an_import_folder_is_interpreted(self):
+        top, main = self.folder(), self.folder() / "main.tri"
+        (top / "empty").mkdir()
+        (top / "value.tri").write_text("const VALUE = 1\n")
+        main.write_text(MAIN.replace("value.tri", "../value.tri"))
+        self.assertEqual(tric.load(main, include=top / "empty", interpret=True).value(), 1)
+
+    def test_a_report_does_not_stop_the_interpreter(self):
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            loaded = self.load_text("kernel f(out Y: i32[]):\n    grid(1)\n    Y[()] = 3\n", options="--report", interpret=True)
+        self.assertIn("variant 'general'", printed.getvalue())
+        self.assertEqual(loaded.f(), 3)
 
     def test_warnings_come_from_the_cache_too(self):
         path = self.folder() / "warns.tri"

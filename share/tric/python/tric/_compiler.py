@@ -43,7 +43,8 @@ def run(arguments: Sequence[str], **variables: str) -> "subprocess.CompletedProc
 def read_depfile(path: Path) -> list[str]:
     """The files that a compile read, one on each line after the target's."""
     lines = os.fsdecode(path.read_bytes()).removesuffix("\n").split(" \\\n  ")[1:]
-    return [re.sub(r"\\([ #\t])|\$(\$)", r"\1\2", line) for line in lines]
+    # Backslashes are doubled only before a blank.
+    return [re.sub(r"(\\*)\1\\([ \t])|\\([#:])|\$(\$)", r"\1\2\3\4", line) for line in lines]
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ class Source:
 
 def copy_files(files: Mapping[str, bytes], root: str) -> None:
     for path, contents in files.items():
+        # A path with ".." needs the folders that it passes through.
+        for folder in Path(path).parents:
+            os.makedirs(root + os.path.abspath(folder), exist_ok=True)
         copy = Path(root + os.path.abspath(path))
-        copy.parent.mkdir(parents=True, exist_ok=True)
         # An import by an absolute path must find the copy too.
         copy.write_bytes(re.sub(rb"\bimport[\s\\]*[\"'](?=/)", lambda found: found[0] + os.fsencode(root), contents))

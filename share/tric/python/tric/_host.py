@@ -39,7 +39,9 @@ def run_on_gpu(kernel: Callable[..., object], parameters: list[Parameter], value
 def interpret(program: Program, name: str, parameters: list[Parameter], values: dict[str, Any]) -> None:
     written = [each for each in parameters if each.is_written]
     with program.snapshot() as root:
-        source = dataclasses.replace(program.source, kernels=(name,))
+        # The report was printed when the file was loaded.
+        options = tuple(word for word in program.source.options if word != "--report")
+        source = dataclasses.replace(program.source, kernels=(name,), options=options)
         words = ["run", *source.arguments(root), "--allow-unused-definitions", "--on", "interp"]
         for each in parameters:
             value = values[each.name]
