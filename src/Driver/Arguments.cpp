@@ -71,9 +71,10 @@ class Binder {
 public:
   Binder(const plan::EntryPoint &entry, uint64_t numSms, uint64_t seed)
       : entry(entry), parameters(entry.parameters), numSms(numSms), random(seed),
-        origins(parameters.size()), columnMajor(parameters.size()) {
+        origins(parameters.size()) {
     bound.values.resize(parameters.size());
     bound.arrays.resize(parameters.size());
+    bound.columnMajor.resize(parameters.size());
   }
 
   Expected<Arguments> bind(const Assignments &given) {
@@ -131,8 +132,8 @@ private:
     if (parameter.isTensor() && file->array.shape.size() != parameter.sizes.size())
       return error("'{0}' has rank {1}, but '{2}' has shape {3}", parameter.name,
                    parameter.sizes.size(), path, formatShape(file->array.shape));
-    columnMajor[i] = file->fortranOrder && parameter.kind == Kind::Strided &&
-                     parameter.access == plan::Access::In;
+    bound.columnMajor[i] = file->fortranOrder && parameter.kind == Kind::Strided &&
+                           parameter.access == plan::Access::In;
     return file->array.convertedTo(parameter.type).moveInto(bound.arrays[i]);
   }
 
@@ -192,11 +193,11 @@ private:
       std::ranges::fill(array.bytes, '\xFF');
 
     // A strided input keeps its file's Fortran order, so that its strides can be tried out.
-    if (columnMajor[i])
+    if (bound.columnMajor[i])
       array = array.reversedAxes();
     uint64_t stride = 1;
     for (size_t n = 0; tensor.kind == Kind::Strided && n < shape->size(); ++n) {
-      size_t axis = columnMajor[i] ? n : shape->size() - 1 - n;
+      size_t axis = bound.columnMajor[i] ? n : shape->size() - 1 - n;
       bound.values[i + 1 + axis] = stride;
       stride *= (*shape)[axis];
     }
@@ -209,7 +210,6 @@ private:
   std::mt19937_64 random;
   /// Where each parameter's value came from. Empty while it has none.
   std::vector<std::string> origins;
-  std::vector<bool> columnMajor;
   Arguments bound;
 };
 

@@ -9,12 +9,14 @@
 
 namespace tric {
 
-/// Both have one element for each parameter.
+/// Each has one element for each parameter.
 struct Arguments {
   /// The bits of each scalar, size and stride. The executor fills in the addresses.
   std::vector<uint64_t> values;
   /// The memory of each tensor and pointer.
   std::vector<Array> arrays;
+  /// Whether an array has its axes reversed, to keep the Fortran order of its file.
+  std::vector<bool> columnMajor;
 };
 
 /// Reads the files, infers the sizes, and makes the tensors that have no file.

@@ -192,8 +192,10 @@ private:
   bool save() {
     std::vector<OutputFile> files;
     for (const auto &[name, path] : runOptions.saves) {
-      const Array &array = arguments.arrays[llvm::cantFail(findParameter(entry(), name))];
-      if (!check(formatNpy(array).moveInto(files.emplace_back(OutputFile{path}).contents)))
+      size_t i = llvm::cantFail(findParameter(entry(), name));
+      const Array &array = arguments.arrays[i];
+      auto npy = arguments.columnMajor[i] ? formatNpy(array.reversedAxes()) : formatNpy(array);
+      if (!check(std::move(npy).moveInto(files.emplace_back(OutputFile{path}).contents)))
         return false;
     }
     return check(writeFiles(files, compiler.filesRead()));

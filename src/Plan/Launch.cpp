@@ -159,7 +159,11 @@ private:
 
 } // namespace
 
-void useDriver(void *(*lookup)(const char *name)) { tricrt_driver.lookup = lookup; }
+void useDriver(void *(*lookup)(const char *name)) {
+  // Asking for the GPU's architecture may have opened its driver already.
+  if (std::exchange(tricrt_driver.lookup, lookup) != lookup)
+    tricrt_driver.ready = 0;
+}
 
 llvm::Expected<int> currentArch() {
   tricrt_call call = tricrt_start("the GPU", nullptr, nullptr);

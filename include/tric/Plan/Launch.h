@@ -10,7 +10,8 @@
 
 namespace tric::plan {
 
-/// Finds the driver's functions through `lookup`, in place of opening its library. Call it first.
+/// From now on, finds the driver's functions through `lookup`, and not in its library. Nothing may
+/// have been loaded or allocated yet.
 void useDriver(void *(*lookup)(const char *name));
 
 /// The compute capability of the current GPU, such as 90.
