@@ -51,6 +51,8 @@ int main(int argc, char **argv) {
   // A write past `ulimit -f` then fails like any other. LLVM's handler would call it a crash.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGXCPU, exitOutOfTime);
+  // If the caller ignores this, so does tric, and could then never learn how ptxas ended.
+  std::signal(SIGCHLD, SIG_DFL);
   std::variant<tric::Command, int> parsed = tric::parseCommandLine(argc, argv);
   if (const int *status = std::get_if<int>(&parsed))
     return *status;

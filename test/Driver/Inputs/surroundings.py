@@ -77,6 +77,10 @@ class Surroundings(unittest.TestCase):
         tric = self.start(self.with_ptxas("kill -XCPU $PPID; sleep 60"))
         self.fails(tric, "out of processor time; raise the limit")
 
+    def test_a_caller_that_ignores_its_children(self):
+        tric = self.start(preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertEqual((tric.communicate()[1], tric.returncode), ("", 0))
+
     def test_ptxas_runs_out_of_room_and_reports_success(self):
         for size in ["0", "1000", "-1"]:
             toolkit = self.with_ptxas(f'{PTXAS} "$@" && truncate --size={size} "$5"')
