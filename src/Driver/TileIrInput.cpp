@@ -117,8 +117,10 @@ bool isTileIr(const SourceInput &input) {
   if (!input.text)
     return input.path.ends_with(".mlir");
   StringRef text = StringRef(*input.text).ltrim();
-  return text.starts_with("module ") || text.starts_with("//") || text.starts_with("#loc = loc(") ||
-         text.starts_with("#loc1 = loc(");
+  // With `-g`, the first line names one of the locations.
+  if (text.consume_front("#loc"))
+    return text.drop_while(llvm::isDigit).starts_with(" = loc(");
+  return text.starts_with("module ") || text.starts_with("//");
 }
 
 FrontendResult parseTileIr(MLIRContext &context, const SourceInput &input,

@@ -123,6 +123,8 @@ LogicalResult checkLoop(scf::ForOp loop) {
   if ((!counter.isInteger(32) && !counter.isInteger(64)) ||
       getConstantIntValue(loop.getStep()).value_or(1) < 1)
     return loop.emitError("'scf.for' needs a counter of i32 or i64, and a positive step");
+  if (loop.getUnsignedCmp())
+    return loop.emitError("tile IR has no unsigned 'scf.for'; count in i64, or use 'scf.while'");
   return success();
 }
 
