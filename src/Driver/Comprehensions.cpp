@@ -50,7 +50,9 @@ bool Compiler::schedule(ModuleOp module, const Configuration &configuration, boo
   }
   if (isMain)
     dump(Stage::Schedule, [&](raw_ostream &out) { out << text; });
-  if (isMain && !unknown.empty() && !options.allowUnusedDefinitions) {
+  // A candidate of `tric tune` comes here twice, and has no comprehension left the second time.
+  bool foundEarlier = kernels.empty() && definitionsUsed.contains(tilesName);
+  if (isMain && !unknown.empty() && !foundEarlier && !options.allowUnusedDefinitions) {
     diags.report(Severity::Error) << "no comprehension has the tiling '" << *unknown.begin() << "'"
                                   << hint << "--dump-ir=schedule lists the candidates";
     return false;
