@@ -83,7 +83,7 @@ void reportRejection(ModuleOp module, StringRef complaint, StringRef ptx, Diagno
 }
 
 bool reportAssembly(ModuleOp module, const plan::Image &image, emit::Assembly &assembly,
-                    const CompileOptions &options, Diagnostics &diags) {
+                    const CompileOptions &options, raw_ostream &report, Diagnostics &diags) {
   if (assembly.cubin.empty()) {
     reportRejection(module, assembly.rejection, ptxAround(image.code, assembly.rejectedLine),
                     diags);
@@ -99,8 +99,7 @@ bool reportAssembly(ModuleOp module, const plan::Image &image, emit::Assembly &a
       if (options.verbose)
         printUsage(entry, variant, *image.target, usage);
       if (options.report)
-        printReport(llvm::outs(), entry, variant, kernels.lookup<tile::KernelOp>(variant.symbol),
-                    usage);
+        printReport(report, entry, variant, kernels.lookup<tile::KernelOp>(variant.symbol), usage);
       // A few words are nothing to act on for an author who did not pick the tiles.
       bool isScheduled =
           !scheduler::notesOn(kernels.lookup<tile::KernelOp>(variant.symbol)).empty();

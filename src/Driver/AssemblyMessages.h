@@ -15,7 +15,7 @@ namespace tric {
 /// Reports a rejection, spills, and what `-v` and `--report` ask for. The image's code is still the
 /// PTX of `module`. False after an error.
 bool reportAssembly(mlir::ModuleOp module, const plan::Image &image, emit::Assembly &assembly,
-                    const CompileOptions &options, Diagnostics &diags);
+                    const CompileOptions &options, llvm::raw_ostream &report, Diagnostics &diags);
 
 /// Reports that LLVM or ptxas refused the module's code: at the `asm` that `ptx` came from if there
 /// is one, and as an internal error if not. `ptx` may be empty.

@@ -131,7 +131,8 @@ bool Compiler::assemble(MutableArrayRef<Build> builds) {
   for (auto [build, assembly, fault] : llvm::zip_equal(builds, assemblies, faults)) {
     if (!fault.empty())
       return fail(diags, fault);
-    if (!reportAssembly(build.module, *build.image, assembly, options, diags))
+    if (!reportAssembly(build.module, *build.image, assembly, options,
+                        printsData ? llvm::errs() : llvm::outs(), diags))
       return false;
     build.cubin = std::move(assembly.cubin);
     if (!build.image->target->embedsPtx)

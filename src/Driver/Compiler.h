@@ -36,8 +36,7 @@ public:
   /// For another thread, on the input that `other` has read.
   Compiler(const Compiler &other, Diagnostics &diags);
 
-  /// Keeps `static_print` off standard output, as a dump does, since another program will read
-  /// that.
+  /// Keeps `static_print` and the report off standard output, which another program will read.
   void reserveStandardOutput() { printsData = true; }
 
   /// The targets that `--arch` names, in the order that a stub prefers them. Empty after an error.
