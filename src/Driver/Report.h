@@ -11,7 +11,7 @@ namespace tric {
 
 /// How one operation of the final GPU IR runs.
 struct Path {
-  /// Such as "load A, f16[128, 64]: TMA, 4 stages".
+  /// Such as "load A [128, 64]: TMA, 4 stages".
   std::string text;
   /// Why it has no faster path, and what to change.
   std::vector<std::string> hints;

@@ -165,8 +165,7 @@ std::string whyNoTmaAddition(tile::AtomicOp atomic) {
     return "its place is not a whole slice; use one with no mask or step, which cannot start below "
            "zero";
   return "the slice must be aligned, with the dot's rows in their order, and the kernel may have "
-         "no "
-         "other kind of access to this tensor, and no atomic that releases";
+         "no other kind of access to this tensor, and no atomic that releases";
 }
 
 /// Whether a dot may follow an atomic that acquires, in the same program.
@@ -206,6 +205,15 @@ std::string whyNotPipelined(Operation *load, gpu::ToSharedOp staged) {
   return (hasProducer ? whyNoTma(load) : std::nullopt)
       .value_or("its place depends on what the kernel computes, or shared memory "
                 "has no room; index by scalars, or use smaller tiles");
+}
+
+/// Whether shape operations and run-time slices alone lead from a tile to a dot's buffer.
+bool isCutForDot(Value tile) {
+  return llvm::any_of(tile.getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    bool cuts = gpu::isMove(user) || (isa<tile::TakeOp>(user) && use.getOperandNumber() == 0);
+    return cuts && (userOf<gpu::ToSharedOp>(user) || isCutForDot(user->getResult(0)));
+  });
 }
 
 Path atomicPath(tile::AtomicOp atomic) {
@@ -254,6 +262,10 @@ Path accessPath(Operation *op) {
   } else if (staged) {
     reason = whyNotPipelined(op, staged);
     path.hints.push_back("not pipelined: " + reason);
+  } else if (reads && isCutForDot(op->getResult(0))) {
+    path.hints.emplace_back(
+        "not pipelined: a dot takes it only after its elements have moved, as in a slice at a "
+        "run-time place; load just the dot's operand, by slicing the tensor");
   } else if (!reads && tile::targetOf(op).hasTma() && comesFromFragments(gpu::dataOf(op))) {
     reason = whyNoTmaStore(op);
     path.hints.push_back("no TMA: " + reason);
