@@ -32,7 +32,9 @@ constexpr StringRef mathFunctions =
     "hypot ilogb isinf isnan j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint "
     "lround modf nan nearbyint nextafter nextdown nexttoward nextup pow remainder remquo rint "
     "round roundeven scalb scalbln scalbn significand sin sincos sinh sqrt tan tanh tgamma trunc "
-    "y0 y1 yn fadd fsub fmul fdiv ffma fsqrt dadd dsub dmul ddiv canonicalize";
+    "y0 y1 yn fadd fsub fmul fdiv ffma fsqrt dadd dsub dmul ddiv canonicalize acospi asinpi "
+    "atan2pi atanpi compoundn cospi exp10m1 exp2m1 fmaximum fminimum fromfp llogb log10p1 log2p1 "
+    "logp1 pown powr rootn rsqrt sinpi tanpi";
 
 /// The rest of the standard library, and what glibc's standard headers and unistd.h add to it.
 constexpr StringRef libraryFunctions =
