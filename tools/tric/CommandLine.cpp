@@ -99,8 +99,7 @@ void addMessageOptions(CLI::App &app, CompileOptions &options, Words &stages) {
                "Print what each variant needs, and the path of each load, store and dot");
   app.add_flag("--dump-ir{main}", stages,
                "Print a stage: ast, tile, schedule, optimized, gpu, llvm, ptx or all. Bare, it "
-               "prints tile, "
-               "gpu, llvm and ptx")
+               "prints tile, gpu, llvm and ptx")
       ->delimiter(',')
       ->check(CLI::IsMember(stageNames).description(""));
   app.add_flag("--verify-each", options.verifyEach)->envname("TRIC_VERIFY")->group("");
