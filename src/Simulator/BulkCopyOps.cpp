@@ -120,6 +120,12 @@ Transfer list(const Warp &warp, const Instruction &op, int lane) {
 }
 
 void recordChunks(const Warp &warp, const Transfer &transfer, const Access &access) {
+  // One instruction can take the time and the memory of thousands of others.
+  warp.launch.bulkChunks += transfer.chunks.size();
+  if (uint64_t most = warp.launch.options.mostInstructions;
+      warp.launch.bulkChunks / warpSize > most)
+    warp.fail(Status::LaunchTimeout, concat("the launch's bulk copies have done the work of over ",
+                                            most, " instructions"));
   for (const Chunk &chunk : transfer.chunks)
     transfer.block->history.add(warp, access, chunk.sharedOffset, chunkBytes);
   transfer.block->mustOutlive(access);

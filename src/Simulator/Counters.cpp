@@ -12,9 +12,10 @@ namespace {
 std::vector<uint64_t> unitsTouched(const uint64_t *addresses, Mask lanes, unsigned bytes,
                                    unsigned unitBytes) {
   std::vector<uint64_t> units;
+  // The addresses have not been checked yet, so an access's end may not fit in 64 bits.
   for (int lane : Lanes(lanes))
-    for (uint64_t unit = addresses[lane] / unitBytes; unit * unitBytes < addresses[lane] + bytes;)
-      units.push_back(unit++);
+    for (unsigned at = 0; at < addresses[lane] % unitBytes + bytes; at += unitBytes)
+      units.push_back(addresses[lane] / unitBytes + at / unitBytes);
   std::ranges::sort(units);
   units.erase(std::unique(units.begin(), units.end()), units.end());
   return units;

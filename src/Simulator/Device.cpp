@@ -119,6 +119,9 @@ void Device::launch(Kernel &kernel, LaunchShape shape, std::optional<Dim3> clust
           : defaultSharedBytes - staticBytes;
   check(shape.dynamicSharedBytes <= allowed, Status::InvalidValue, kernel, "it asks for ",
         shape.dynamicSharedBytes, " bytes of dynamic shared memory, but may have ", allowed);
+  uint64_t threadsInCluster = alignUp(volume(shape.threads), warpSize) * volume(shape.cluster);
+  if (program.localBytes * threadsInCluster > 256 << 20)
+    refuse(Status::NotSupported, "the simulator holds at most 256 MiB of a cluster's local memory");
 
   Launch launch{program, shape, options, memory};
   launch.parameters.resize(program.parameterBytes);

@@ -278,6 +278,8 @@ struct Launch {
   uint64_t randomState = options.seed;
   /// What `%clock` reads.
   uint64_t ticks = 0;
+  /// The 16-byte chunks of all the bulk copies so far.
+  uint64_t bulkChunks = 0;
   /// Counts changes to global memory and exits: what could end a spin.
   uint64_t progress = 0;
   /// Set by an access through which clusters may be talking to each other.
