@@ -41,10 +41,28 @@ static Refs readsOf(const Group &group, Ref tensor) {
                                    [&](Ref read) { return read->tensor() == tensor; });
 }
 
+/// Whether `value` multiplies `index`, and `subscript` may be so far outside that the multiple
+/// wraps around into a tensor, as `4 * i` does for the least `i64`.
+static bool mayWrap(Ref value, Ref index, Ref subscript) {
+  auto isWithin = [](int64_t number, int64_t most) { return number >= -most && number <= most; };
+  constexpr int64_t small = 1 << 20;
+  LinearParts linear(subscript);
+  if (isWithin(linear.constant, small) && llvm::all_of(linear.parts, [&](auto part) {
+        return part.first->kind == Term::Index && isWithin(part.second, small);
+      }))
+    return false;
+  return llvm::any_of(termsIn(value, Term::Linear), [&](Ref sum) {
+    return llvm::any_of(LinearParts(sum).parts, [&](auto part) {
+      return part.first->uses(index) && !isWithin(part.second, 1);
+    });
+  });
+}
+
 Ref Fuser::valueAt(const Statement &producer, ArrayRef<Ref> subscripts) {
   Ref inside = terms.flag(true);
   for (auto [index, subscript] : llvm::zip(producer.indices, subscripts))
-    if (subscript != index && !isZeroOutside(terms, producer.value, index))
+    if (subscript != index &&
+        (!isZeroOutside(terms, producer.value, index) || mayWrap(producer.value, index, subscript)))
       inside = terms.both(inside, isInside(terms, subscript, index->extent()));
   Ref value = terms.substitute(producer.value, producer.indices, subscripts);
   return terms.select(inside, value, terms.zero(value->type));

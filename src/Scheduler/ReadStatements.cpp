@@ -37,6 +37,7 @@ private:
   void setResults(Operation *op, ArrayRef<Ref> results);
   Refs resultsOf(Operation *op);
   Ref isReached(ArrayRef<Ref> needed);
+  Ref mayBeReached();
   Ref readLoad(tile::LoadOp op);
   Ref readGather(tile::GatherOp op);
   Ref readReduce(formula::ReduceOp op);
@@ -128,6 +129,16 @@ Ref Reader::isReached(ArrayRef<Ref> needed) {
   return reached;
 }
 
+/// The launch-invariant part of that, which costs a tile nothing. It keeps a loop from running with
+/// the very bounds that a branch around it rules out.
+Ref Reader::mayBeReached() {
+  Ref reached = terms.flag(true);
+  for (Ref condition : conditions)
+    if (condition->isInvariant())
+      reached = terms.both(reached, condition);
+  return reached;
+}
+
 Ref Reader::readLoad(tile::LoadOp op) {
   Ref tensor = termOf(op.getTensor());
   Refs subscripts = termsOf(op.getOffsets());
@@ -161,12 +172,13 @@ Ref Reader::readGather(tile::GatherOp op) {
 
 Ref Reader::readReduce(formula::ReduceOp op) {
   Ref extent = termOf(op.getExtent());
-  if (std::optional<int64_t> count = extent->integer())
+  if (std::optional<int64_t> count = extent->integer()) {
     extent = terms.number(std::max<int64_t>(*count, 0));
-  else if (!sizes.contains(extent))
+  } else if (!sizes.contains(extent)) {
     extent = terms.make<arith::MaxSIOp>(extent->type, {extent, terms.number(0)});
-  if (!extent->isInvariant())
-    extent = terms.select(isReached(extent), extent, terms.number(0));
+    Ref reached = extent->isInvariant() ? mayBeReached() : isReached(extent);
+    extent = terms.select(reached, extent, terms.number(0));
+  }
 
   Ref index = known[op.getBody()->getArgument(0)] = terms.freshIndex(extent);
   size_t firstCheck = checks.size();
@@ -237,8 +249,7 @@ Refs Reader::readLoop(LoopLikeOpInterface op) {
     readBlock(*loop.getBeforeBody());
     condition = termOf(loop.getConditionOp().getCondition());
   }
-  if (!surelyEnds)
-    condition = terms.both(condition, isReached(indices));
+  condition = terms.both(condition, surelyEnds ? mayBeReached() : isReached(indices));
 
   conditions.push_back(condition);
   readBlock(op.getLoopRegions().back()->front());

@@ -10,13 +10,7 @@ namespace tric::scheduler {
 
 Tiler::Tiler(Program &program, const Nest *nest, tile::KernelOp kernel)
     : terms(program.terms), nest(nest), top(OpBuilder::atBlockEnd(&kernel.getBlock())),
-      root{nullptr, &top}, location(kernel.getLoc()) {
-  // Where one size stands for another, the first is that one.
-  for (BlockArgument argument : kernel.getArguments())
-    if (Ref term = terms.argument(argument.getArgNumber(), argument.getType());
-        term->kind == Term::Argument && term->numbers[0] == argument.getArgNumber())
-      setArgument(term, argument);
-}
+      root{nullptr, &top}, location(kernel.getLoc()) {}
 
 Tiler::Tile Tiler::evaluate(Ref term) {
   Scope *home = scope;
@@ -63,10 +57,12 @@ Tiler::Tile Tiler::compute(Ref term) {
                                     : Tile{create<arith::TruncIOp>(term->type, state.back().value)};
   }
   case Term::Argument:
+    // One of the caller's, since a temporary's is set beforehand.
+    return {top.getBlock()->getArgument(term->numbers[0])};
   case Term::Loop:
     break;
   }
-  llvm_unreachable("arguments are set beforehand, and a loop has only its results");
+  llvm_unreachable("a loop has only its results");
 }
 
 const Tiler::Binding &Tiler::bindingOf(Ref index) const {

@@ -16,7 +16,7 @@ inline constexpr llvm::StringLiteral choiceAttrName = "formula.choice";
 
 class Tiler {
 public:
-  /// Appends to `kernel`, which has the caller's arguments. Without a nest, only for `emitScalar`.
+  /// Appends to `kernel`, which has the caller's arguments.
   Tiler(Program &program, const Nest *nest, tile::KernelOp kernel);
 
   /// A launch-invariant value.

@@ -104,6 +104,50 @@ def a_temporary_reads_zero_outside_whatever_its_formula(rng):
 
 
 @case("comprehension")
+def a_strided_temporary_reads_zero_far_outside(rng):
+    source = """
+        kernel k(X: i32[4 * N], W: i32[N], Ids: i64[M], out Y: i32[M]):
+            T[i] := X[4 * i] + W[i]
+            Y[m] := T[Ids[m]]
+    """
+    ids = np.array([0, -2**63, 1, 2**62 + 1, 3], np.int64)
+    return Gives(source, dict(X=np.arange(1, 13, dtype=np.int32), W=np.array([10, 20, 30], np.int32), Ids=ids),
+                 dict(Y=np.array([11, 0, 25, 0, 0])))
+
+
+@case("comprehension")
+def a_branch_rules_out_loops_that_are_too_long(rng):
+    source = """
+        def doubled(x, times):
+            if times < 8:
+                for i in range(times):
+                    x = 2 * x
+            return x
+
+        def ramp(x, count):
+            return sum(x * j for j in range(count)) if count < 8 else -1
+
+        kernel k(X: i64[N], out Y: i64[N], out Z: i64[N], few: int, many: int):
+            Y[i] := doubled(X[i], many) + doubled(X[i], few)
+            Z[i] := ramp(X[i], many) + ramp(X[i], few)
+    """
+    x = small(rng, 5, np.int64)
+    return Gives(source, dict(X=x, few=3, many=2**60), dict(Y=9 * x, Z=3 * x - 1))
+
+
+@case("comprehension")
+def a_size_is_fixed_after_its_product_was_required(rng):
+    source = """
+        kernel k(X: i64[A, B], Z: i64[C, D], out Y: i64[A]):
+            require(C * D == A * B)
+            require(D == 4)
+            Y[i] := A * B + X[i, 0] + Z[0, 0]
+    """
+    x, z = small(rng, (6, 2), np.int64), small(rng, (3, 4), np.int64)
+    return Gives(source, dict(X=x, Z=z), dict(Y=12 + x[:, 0] + z[0, 0]))
+
+
+@case("comprehension")
 def long_reductions_are_shared_among_programs(rng):
     source = """
         kernel k(X: f32[R, C], out Y: f32[R, C]):
