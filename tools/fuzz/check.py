@@ -64,10 +64,7 @@ class Runner:
     def write(self, program: Program, folder: Path) -> None:
         """The source, the inputs, and a script with the two commands."""
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "fuzzed.tri").write_text(program.source())
-        for parameter in program.parameters():
-            if isinstance(parameter.value, np.ndarray):
-                np.save(folder / f"{parameter.name}.npy", parameter.value)
+        write_inputs(program, folder)
         settings = "".join(f"{name}={value} " for name, value in program.environment.items())
         (folder / "run.sh").write_text(f'cd "$(dirname "$0")"\n{shlex.join(self.command(program, "interp", True))}\n'
                                        f"{settings}{shlex.join(self.command(program, self.on, False))}\n")
@@ -79,7 +76,7 @@ class Runner:
         """The programs differ only in their options, so the interpreter runs once."""
         with tempfile.TemporaryDirectory(prefix="tric-fuzz-") as name:
             folder = Path(name)
-            self.write(programs[0], folder)
+            write_inputs(programs[0], folder)
             finding = self.run(programs[0], folder, "interp", True)
             return [finding if finding or self.on == "interp" else self.compare(program, folder) for program in programs]
 
@@ -103,6 +100,13 @@ class Runner:
             return None
         said = result.stderr + "".join(line for line in result.stdout.splitlines(True) if line.startswith("====="))
         return Finding(kind_of(on, result.returncode, said), said.strip())
+
+
+def write_inputs(program: Program, folder: Path) -> None:
+    (folder / "fuzzed.tri").write_text(program.source())
+    for parameter in program.parameters():
+        if isinstance(parameter.value, np.ndarray):
+            np.save(folder / f"{parameter.name}.npy", parameter.value)
 
 
 def kind_of(on: str, status: int, said: str) -> str:
