@@ -65,6 +65,10 @@ SortPlan planSort(tile::SortOp op) {
     plan.indexBits = bits < 32 && shape[axis] <= int64_t(1) << (32 - bits) ? 32 - bits : 32;
   auto keyWords = [&] { return int64_t(llvm::divideCeil(bits + plan.indexBits, 32)); };
   plan.network = planSortNetwork(layout, shape, axis, plan.wanted[axis], keyWords(), bits <= 32);
+  // Selecting holds all the ranks in shared memory at once.
+  if (plan.network.selects &&
+      4 * plan.network.pitch() * layout.threads() > tile::targetOf(op).sharedBytesPerBlock)
+    plan.network = planSortNetwork(layout, shape, axis, plan.wanted[axis], keyWords(), false);
   if (plan.network.selects)
     plan.indexBits = 32;
   plan.keyBytes = 4 * keyWords();

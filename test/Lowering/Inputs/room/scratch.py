@@ -1,6 +1,20 @@
 """Large tiles whose scratch must fit the 99 KiB of the smaller GPUs."""
 
+import numpy as np
 from harness import Gives, case
+
+
+@case("room")
+def a_few_are_picked_from_a_long_row(rng):
+    x = np.float32(rng.permutation(32000))
+    places = np.argsort(-x)[:4]
+    yield Gives("""
+        kernel f(X: f32[32000], out Y: f32[4], out Places: i64[4]):
+            grid(1)
+            values, places = topk(X[:], 4)
+            Y[:] = values
+            Places[:] = places
+        """, dict(X=x), dict(Y=x[places], Places=places))
 
 
 @case("room")
