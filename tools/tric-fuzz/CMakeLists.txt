@@ -15,5 +15,6 @@ target_compile_options(TricFuzzEntry PRIVATE -O2 $<$<BOOL:${TRIC_SANITIZE}>:-fno
 if(TRIC_SANITIZE)
   add_executable(tric-fuzz)
   target_link_libraries(tric-fuzz PRIVATE TricFuzzEntry TricFuzzTargets)
-  target_link_options(tric-fuzz PRIVATE -fsanitize=fuzzer)
+  # libFuzzer puts libstdc++ first among the libraries, where the sanitizer's shared one would have to be.
+  target_link_options(tric-fuzz PRIVATE -fsanitize=fuzzer -static-libasan)
 endif()
