@@ -129,7 +129,7 @@ double Estimator::access(Ref tensor, ArrayRef<Ref> subscripts, ArrayRef<Ref> ind
     if (!subscript->free.empty())
       run = width;
     for (Ref index : tiled)
-      if (std::abs(LinearParts(subscript).factorOf(index)) <= 2)
+      if (std::abs(double(LinearParts(subscript).factorOf(index))) <= 2)
         run = nest.isWhole(index) ? INFINITY : width * nest.tileOf(index);
     // Neighbours are read again by the next tile, unless they are in this one.
     if (subscript->kind == Term::Linear && subscript->numbers.back() &&
