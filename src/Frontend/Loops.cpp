@@ -9,6 +9,8 @@
 #include "Evaluator.h"
 #include "Operators.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using llvm::dyn_cast;
 
 namespace tric::frontend {
@@ -72,7 +74,10 @@ void Evaluator::enterLoop(Loop &loop, const ast::Block &body, StringRef counter)
   loop.assigned.erase(counter);
   for (StringRef name : loop.assigned) {
     const Binding *found = frame->variables.find(name);
-    if (!found && !allBuiltins().contains(name))
+    // `sum = sum(x)` may call the built-in in each iteration, but `sum += 1` needs a first value.
+    auto isConstant = [](Symbol symbol) { return llvm::isa<ast::Const>(symbol.declaration); };
+    if (!found &&
+        (!allBuiltins().contains(name) || llvm::any_of(frame->module->find(name), isConstant)))
       frame->variables.bind(name, conflict(Conflict::Unassigned));
     if (found && found->value.hasPoison() && !found->conflict)
       loop.poisoned.insert(name);
@@ -96,6 +101,16 @@ void Evaluator::enterLoop(Loop &loop, const ast::Block &body, StringRef counter)
     loop.carried.push_back(std::move(variable));
   }
   llvm::append_range(loop.yields, loop.body->getArguments());
+}
+
+/// Whether, on some path, the binding is still the value that `source` was made for.
+static bool comesFrom(const Binding &binding, Use *source) {
+  llvm::SmallSetVector<Use *, 8> reached;
+  reached.insert(binding.use);
+  for (size_t i = 0; i < reached.size() && !reached.contains(source); ++i)
+    if (reached[i])
+      reached.insert_range(reached[i]->sources);
+  return reached.contains(source);
 }
 
 /// Decides what each variable is in the next iteration and after the loop.
@@ -123,6 +138,14 @@ void Evaluator::carryVariables(Loop &loop, Flow &flow) {
   auto hasError = [](const Binding &binding) {
     return binding.value.hasPoison() && !binding.conflict;
   };
+  auto leaving = [&](StringRef name) {
+    return loop.isEndless && loop.breaks ? broken[name] : bindingOf(name);
+  };
+  auto mismatch = [&](const Loop::Variable &variable, const Binding &changed) {
+    return changed.value.hasPoison()
+               ? changed
+               : conflict(Conflict::Mismatch, variable.before.value, changed.value);
+  };
 
   for (const Loop::Variable &variable : loop.carried) {
     StringRef name = variable.name;
@@ -143,16 +166,19 @@ void Evaluator::carryVariables(Loop &loop, Flow &flow) {
     }
     if (next)
       llvm::copy(partsOf(*next), loop.yields.begin() + variable.slot);
-    if (!loop.after.contains(name) && !loop.isEntered)
-      loop.after[name] = last.value.hasPoison()
-                             ? last
-                             : conflict(Conflict::Mismatch, variable.before.value, last.value);
+    if (loop.after.contains(name))
+      continue;
+    // What does not fit is not carried, so an iteration that leaves it alone has a stale value.
+    if (!loop.isEntered)
+      loop.after[name] = mismatch(variable, last);
+    else if (!next && again.contains(name) && comesFrom(leaving(name), variable.use))
+      loop.after[name] = mismatch(variable, again[name]);
   }
 
   for (StringRef name : loop.assigned) {
     if (loop.after.contains(name))
       continue;
-    Binding last = loop.isEndless && loop.breaks ? broken[name] : bindingOf(name);
+    Binding last = leaving(name);
     if (loop.isEntered)
       last.value = loop.escape(e, last.value);
     else if (loop.poisoned.contains(name))
