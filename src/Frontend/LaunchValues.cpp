@@ -25,7 +25,7 @@ public:
 
     unsigned number = llvm::cast<mlir::OpResult>(value).getResultNumber();
     if (auto branch = llvm::dyn_cast<scf::IfOp>(op)) {
-      // What can be hoisted has no effect and cannot fault, so both sides may be computed.
+      // What can be hoisted cannot fault, so both sides may be computed, but for their loops.
       mlir::Value condition = hoist(branch.getCondition());
       mlir::Value ifTrue = hoist(branch.thenYield().getOperand(number));
       mlir::Value ifFalse = hoist(branch.elseYield().getOperand(number));
@@ -58,6 +58,26 @@ private:
       fail("a tile");
   }
 
+  /// Whether the branches around `op` lead to it. Null if there are none.
+  mlir::Value isReached(mlir::Operation *op) {
+    auto branch = llvm::dyn_cast_if_present<scf::IfOp>(op->getParentOp());
+    if (!branch)
+      return nullptr;
+    mlir::Value outer = isReached(branch), condition = hoist(branch.getCondition());
+    return e.both(outer, op->getBlock() == branch.thenBlock() ? condition : e.invert(condition));
+  }
+
+  /// A loop that the program skips might never end, so its copy is skipped too.
+  mlir::ValueRange copyIf(mlir::Value condition, mlir::Operation *loop) {
+    auto branch = e.create<scf::IfOp>(loop->getResultTypes(), condition, /*withElseRegion=*/true);
+    Emitter::InBlock taken(e, branch.thenBlock());
+    e.create<scf::YieldOp>(e.builder.clone(*loop, hoisted)->getResults());
+    Emitter::InBlock skipped(e, branch.elseBlock());
+    e.create<scf::YieldOp>(
+        llvm::map_to_vector(loop->getResultTypes(), [&](mlir::Type type) { return e.zero(type); }));
+    return branch.getResults();
+  }
+
   /// An operation, or a whole loop.
   void hoistWhole(mlir::Operation *op) {
     bool moves = op->getBlock() != &e.kernelBlock();
@@ -68,7 +88,10 @@ private:
             !owner || !op->isAncestor(owner))
           moves |= hoist(operand) != operand;
     });
-    hoisted.map(op->getResults(), (moves ? e.builder.clone(*op, hoisted) : op)->getResults());
+    if (mlir::Value condition = op->getNumRegions() ? isReached(op) : nullptr)
+      hoisted.map(op->getResults(), copyIf(condition, op));
+    else
+      hoisted.map(op->getResults(), (moves ? e.builder.clone(*op, hoisted) : op)->getResults());
   }
 
   Emitter &e;
