@@ -51,6 +51,15 @@ mlir::Value emitSigmoid(Emitter &e, ArrayRef<mlir::Value> operands) {
   return e.map<arith::DivFOp>(top, e.map<arith::AddFOp>(decay, one));
 }
 
+/// MLIR folds `atan2` of two zeros to NaN, so `x` becomes a one of its sign, with the same angle.
+mlir::Value emitAtan2(Emitter &e, ArrayRef<mlir::Value> operands) {
+  mlir::Value y = operands[0], x = operands[1], zero = e.floatLike(x, 0);
+  mlir::Value isFlat = e.compare(FloatPredicate::OEQ, y, zero);
+  mlir::Value isOrigin = e.both(isFlat, e.compare(FloatPredicate::OEQ, x, zero));
+  x = e.select(isOrigin, e.map<math::CopySignOp>(e.floatLike(x, 1), x), x);
+  return e.map<math::Atan2Op>(y, x);
+}
+
 template <double (*function)(double), Emit emit>
 Value unary(Call &call) {
   return applyMath(call, [](ArrayRef<double> x) { return function(x[0]); }, emit);
@@ -100,7 +109,7 @@ constexpr Builtin builtins[] = {
     {"asin", "x", unary<::asin, emitOp<math::AsinOp>>},
     {"acos", "x", unary<::acos, emitOp<math::AcosOp>>},
     {"atan", "x", unary<::atan, emitOp<math::AtanOp>>},
-    {"atan2", "y, x", binary<::atan2, emitOp<math::Atan2Op>>},
+    {"atan2", "y, x", binary<::atan2, emitAtan2>},
     {"tanh", "x", unary<::tanh, emitOp<math::TanhOp>>},
     {"erf", "x", unary<::erf, emitOp<math::ErfOp>>},
     {"sigmoid", "x", unary<sigmoid, emitSigmoid>},
