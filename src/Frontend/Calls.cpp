@@ -22,6 +22,8 @@ struct Parameter {
   /// It takes the remaining positional arguments, as a tuple.
   bool isRest = false;
   std::optional<Value> value;
+  /// A built-in's default, as it is written.
+  StringRef standard = {};
 };
 
 /// What an error says about the function that is called.
@@ -44,8 +46,9 @@ SmallVector<Parameter> parseParameters(StringRef text) {
   SmallVector<Parameter> parameters;
   for (StringRef item : llvm::split(text, ", ")) {
     bool isRest = item.consume_front("*");
+    auto [name, standard] = item.split('=');
     if (!item.empty())
-      parameters.push_back({item.split('=').first, item.contains('='), isRest, std::nullopt});
+      parameters.push_back({name, !standard.empty(), isRest, std::nullopt, standard});
   }
   return parameters;
 }
@@ -190,6 +193,10 @@ Value Evaluator::callBuiltin(const Builtin &builtin, ArrayRef<Argument> argument
   matchArguments(e, {builtin.name, builtin.parameters, {}}, parameters, arguments);
   Call call{e, *this, builtin.name, isMethod, place, {}};
   for (Parameter &parameter : parameters) {
+    // `axis=None` means all axes, so it cannot stand for another default.
+    if (int64_t axis = 0;
+        !parameter.value && parameter.name == "axis" && llvm::to_integer(parameter.standard, axis))
+      parameter.value = Value::integer(axis);
     call.arguments.emplace_back(parameter.name, parameter.value.value_or(None()));
     if (call.arguments.back().second.hasPoison())
       return Poison();

@@ -12,7 +12,7 @@ struct Place;
 
 /// One call of a built-in, with its arguments matched to the parameters. None of them is poison.
 struct Call {
-  /// An optional argument that was left out is `None`, and `*rest` is a tuple.
+  /// An argument that was left out is `None`, but an `axis` is its default. `*rest` is a tuple.
   const Value &operator[](StringRef parameter) const;
   bool has(StringRef parameter) const { return !(*this)[parameter].is<None>(); }
   /// An optional compile-time flag, false by default.

@@ -45,14 +45,19 @@ Arrays reduceAxes(Emitter &e, Arrays sources, ArrayRef<int64_t> axes, bool commu
   return sources;
 }
 
-/// The call's `axis`, or else the last.
-int64_t axisOf(Call &call, const Array &x) {
-  return call.has("axis") ? toAxis(call.e, call["axis"], x.rank()) : x.rank() - 1;
+/// For what depends on the order, which has one axis: the call's, or the only one left
+/// after flattening the sources.
+int64_t orderedAxis(Call &call, llvm::MutableArrayRef<Array> sources) {
+  if (call.has("axis"))
+    return toAxis(call.e, call["axis"], sources[0].rank());
+  for (Array &source : sources)
+    source.ir = call.e.reshape(source.ir, llvm::product_of(source.shape()));
+  return 0;
 }
 
 Arrays scanAxis(Call &call, Arrays sources, Combine combine) {
   Emitter &e = call.e;
-  uint64_t axis = axisOf(call, sources[0]);
+  uint64_t axis = orderedAxis(call, sources);
   bool reverse = call.flag("reverse");
   mlir::Block *combiner = combinerFor(e, sources, combine);
   auto operands = llvm::map_to_vector(sources, std::mem_fn(&Array::ir));
@@ -79,16 +84,6 @@ Array keepDims(Call &call, Array result, ArrayRef<int64_t> original, ArrayRef<in
   for (int64_t axis : axes)
     shape[axis] = 1;
   return call.flag("keepdims") ? result.with(call.e.reshape(result.ir, shape)) : result;
-}
-
-/// For a reduction that depends on the order, which has one axis: the call's, or the only one left
-/// after flattening the sources.
-int64_t orderedAxis(Call &call, llvm::MutableArrayRef<Array> sources) {
-  if (call.has("axis"))
-    return toAxis(call.e, call["axis"], sources[0].rank());
-  for (Array &source : sources)
-    source.ir = call.e.reshape(source.ir, llvm::product_of(source.shape()));
-  return 0;
 }
 
 //===--- The built-in combiners ---===//
@@ -298,9 +293,9 @@ Value scan(Call &call) {
 /// The values and their indices.
 Arrays sortAxis(Call &call, bool descending) {
   Array x = toTileOfNumbers(call.e, call["x"]);
-  auto op = call.e.create<tile::SortOp>(x.ir.getType(), call.e.typeOf(I64, x.shape()), x.ir,
-                                        uint64_t(axisOf(call, x)), descending,
-                                        isUnsigned(x.type.element));
+  uint64_t axis = orderedAxis(call, x);
+  auto op = call.e.create<tile::SortOp>(x.ir.getType(), call.e.typeOf(I64, x.shape()), x.ir, axis,
+                                        descending, isUnsigned(x.type.element));
   return {x.with(op.getValues()), {op.getIndices(), I64}};
 }
 
@@ -311,7 +306,7 @@ Value sort(Call &call) {
 
 Value topk(Call &call) {
   Arrays sorted = sortAxis(call, /*descending=*/true);
-  int64_t axis = axisOf(call, sorted[0]), size = sorted[0].shape()[axis];
+  int64_t axis = orderedAxis(call, sorted), size = sorted[0].shape()[axis];
   int64_t k = toPositiveConstant(call.e, call["k"], "'k'");
   if (k > size)
     throw Failure(call.e.error(call["k"].range, Diag::TopkCount)

@@ -113,8 +113,12 @@ Value join(Call &call) {
   if (!addsAxis)
     toTile(e, items.front());
   SmallVector<Array> parts = toCommonType(e, items);
+  bool flattens = !addsAxis && !call.has("axis");
+  if (flattens)
+    for (Array &part : parts)
+      part.ir = e.reshape(part.ir, llvm::product_of(part.shape()));
   ArrayRef<int64_t> first = parts.front().shape();
-  int64_t axis = call.has("axis") ? toAxis(e, call["axis"], first.size() + addsAxis) : 0;
+  int64_t axis = flattens ? 0 : toAxis(e, call["axis"], first.size() + addsAxis);
   SmallVector<mlir::Value> tiles;
   for (const Array &part : parts) {
     Shape shape(part.shape()), expected(first);
@@ -133,9 +137,10 @@ Value join(Call &call) {
 
 Value flip(Call &call) {
   Array x = toTile(call.e, call["x"]);
-  int64_t axis = call.has("axis") ? toAxis(call.e, call["axis"], x.rank()) : x.rank() - 1;
-  int64_t size = x.shape()[axis];
-  return x.with(call.e.sliceAxis(x.ir, axis, size - 1, -1, size));
+  for (auto [axis, size] : llvm::enumerate(x.shape()))
+    if (!call.has("axis") || axis == toAxis(call.e, call["axis"], x.rank()))
+      x.ir = call.e.sliceAxis(x.ir, axis, size - 1, -1, size);
+  return x;
 }
 
 Value takeAlongAxis(Call &call) {
