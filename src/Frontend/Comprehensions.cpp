@@ -106,7 +106,8 @@ void Evaluator::noteAxes(const Tensor &tensor, ArrayRef<Subscript> subscripts) {
   for (const Subscript &subscript : completeSubscripts(e, subscripts, sizes.size())) {
     if (subscript.isNewAxis())
       continue;
-    if (const Array *index = subscript.value.get<Array>(); index && index->isIndex)
+    const Array *index = subscript.value.get<Array>();
+    if (subscript.kind == Subscript::Index && index && index->isIndex)
       noteAxis(index->ir, sizes[axis],
                llvm::formatv("axis {0} of '{1}'", axis, tensor.permission.parameter),
                subscript.range);

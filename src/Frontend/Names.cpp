@@ -132,6 +132,7 @@ Value Evaluator::constantValue(Symbol constant) {
     llvm::SaveAndRestore inside(frame, &own);
     llvm::SaveAndRestore noCallers(e.callers, {});
     llvm::SaveAndRestore unmuted(e.muting, Emitter::Muting::Nothing);
+    llvm::SaveAndRestore noStatement(e.isInStatement, false);
     llvm::SaveAndRestore here(e.range, name.range);
     const ast::Expr &expr = *llvm::cast<ast::Const>(constant.declaration)->value;
     entry->second = applyDefinition(name.text, evaluateCompileTime(expr, name.text));

@@ -302,6 +302,28 @@ def an_index_runs_over_a_part_whose_bounds_are_in_memory(rng):
 
 
 @case("comprehension")
+def an_index_that_starts_a_slice_takes_no_range_from_it(rng):
+    source = """
+        kernel k(X: i32[N + 2], out Y: i32[N]):
+            Y[i] := sum(X.at[i:i + 3][j] for j)
+    """
+    x = small(rng, 42, np.int32)
+    return Gives(source, dict(X=x, N=40), dict(Y=x[:-2] + x[1:-1] + x[2:]))
+
+
+@case("comprehension")
+def a_constant_that_a_statement_reads_first_may_be_a_sum(rng):
+    source = """
+        const SQUARES = sum(i * i for i in range(4))
+
+        kernel k(X: i32[N], out Y: i32[N]):
+            Y[i] := X[i] * SQUARES
+    """
+    x = small(rng, 40, np.int32)
+    return Gives(source, dict(X=x), dict(Y=x * 14))
+
+
+@case("comprehension")
 def a_kernel_of_many_launches_takes_rows_of_any_length(rng):
     steps = "".join(f"\n    t{n + 1}[i] := (t{n}[i] + sum(t{n}[j] for j in range(i))) % 11" for n in range(26))
     x = expected = small(rng, 7, np.int32)
