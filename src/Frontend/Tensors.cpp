@@ -130,8 +130,14 @@ Tensor reshapeTensor(Emitter &e, const Value &value, const Value &shape, bool ch
         << "only a contiguous tensor can be reshaped, and this one may have gaps" << hint
         << "reshape the whole tensor before '.at', or reshape a tile that is read from it");
   SmallVector<mlir::Value> sizes;
-  for (const Value &size : itemsOrSelf(shape))
+  for (const Value &size : itemsOrSelf(shape)) {
+    int64_t least = llvm::any_of(sizes, [](mlir::Value x) { return constantOf(x) == -1; }) ? 0 : -1;
     sizes.push_back(toIndex(e, size, "a size"));
+    if (constantOf(sizes.back()).value_or(0) < least)
+      throw Failure(e.error(size.range, Diag::NegativeSize)
+                    << "a size cannot be negative, but this is " << toText(size) << hint
+                    << "one size may be -1, for whatever keeps the total");
+  }
   mlir::Value total = productOf(e, tensor.lengths());
   if (mlir::Value *open = llvm::find(sizes, e.index(-1)); open != sizes.end()) {
     *open = e.index(1);
