@@ -193,6 +193,8 @@ void Evaluator::declareSizes(const ast::Kernel &kernel, Signature &signature) {
               << note(imported.declaration->name.range) << "it is declared here";
       alone.insert(name->text);
     }
+  // The tree has the condition of `a if c else b` first.
+  llvm::sort(names, [](auto *a, auto *b) { return a->range.begin < b->range.begin; });
   for (const ast::Name *name : names)
     if (alone.erase(name->text)) {
       llvm::SaveAndRestore here(e.range, name->range);
