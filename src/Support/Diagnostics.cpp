@@ -136,7 +136,9 @@ void Diagnostics::print(Diagnostic &diagnostic) {
   bool promoted = diagnostic.severity == Severity::Warning && warningsAreErrors;
   bool isError = promoted || diagnostic.severity == Severity::Error;
   errors += isError;
-  if (printed.size() > maxMessages)
+  // However many warnings came before it, a failed run says why.
+  bool isFirstError = isError && errors == 1;
+  if (printed.size() > maxMessages && !isFirstError)
     return;
 
   first.label = isError ? "error" : diagnostic.severity == Severity::Warning ? "warning" : "remark";
@@ -149,10 +151,10 @@ void Diagnostics::print(Diagnostic &diagnostic) {
   std::string head = format(first);
   if (!printed.insert(head).second)
     return;
-  if (printed.size() > maxMessages) {
+  if (printed.size() == maxMessages + 1)
     out << "tric: note: only the first " << maxMessages << " messages are shown\n";
+  if (printed.size() > maxMessages && !isFirstError)
     return;
-  }
   out << head;
   for (const Diagnostic::Part &part : llvm::drop_begin(diagnostic.parts))
     out << format(part);
