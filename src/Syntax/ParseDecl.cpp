@@ -121,7 +121,7 @@ const Decl *Parser::parseKernel(ast::Identifier &name, std::vector<ast::Decorato
   return kernel;
 }
 
-// constants := '[' (NAME '=' item), ... ']'
+// constants := '[' (NAME '=' expression), ... ']'
 bool Parser::parseConstants(std::vector<ast::Argument> &constants) {
   return !accept("[") || parseList("]", [&] {
     ast::Argument &constant = constants.emplace_back();
