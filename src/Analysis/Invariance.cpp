@@ -17,8 +17,11 @@ static bool isScalar(Type type) { return type.isIntOrFloat() || isa<tile::Pointe
 /// The values from outside that `op` and its regions use, if it only computes scalars from them.
 static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
   SmallVector<Value> inputs;
+  // A loop that the programs may skip need not end where they do.
+  bool alwaysRuns = isa<tile::KernelOp>(op->getParentOp());
   WalkResult result = op->walk([&](Operation *inner) {
     if (isa<tile::ProgramIdOp, gpu::BlockIdOp>(inner) ||
+        (!alwaysRuns && isa<LoopLikeOpInterface>(inner)) ||
         !llvm::all_of(inner->getResultTypes(), isScalar) ||
         (inner->getNumRegions() == 0 && !isMemoryEffectFree(inner)))
       return WalkResult::interrupt();

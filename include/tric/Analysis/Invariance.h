@@ -8,7 +8,8 @@
 namespace tric {
 
 /// Whether `value` is a scalar that effect-free operations compute from kernel arguments,
-/// constants, `tile.num_sms` and `tile.num_programs` alone. Branches and loops may be among them.
+/// constants, `tile.num_sms` and `tile.num_programs` alone. Branches may be among them, and
+/// loops that are computed along with the conditions on which they run.
 bool isLaunchInvariant(mlir::Value value);
 
 /// Clones the computation of a launch-invariant `value` at the builder's place. The copy has no
