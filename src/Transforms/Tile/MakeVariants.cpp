@@ -73,8 +73,10 @@ static void dropFastCopies(KernelOp general) {
     if (!branch->hasAttr(fastOnlyAttrName))
       return;
     IRRewriter rewriter(branch);
-    rewriter.eraseOp(branch.elseYield());
-    rewriter.inlineBlockBefore(branch.elseBlock(), branch);
+    if (Block *whole = branch.elseBlock()) {
+      rewriter.eraseOp(whole->getTerminator());
+      rewriter.inlineBlockBefore(whole, branch);
+    }
     rewriter.eraseOp(branch);
   });
 }

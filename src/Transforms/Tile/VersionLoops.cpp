@@ -91,8 +91,8 @@ void version(ArrayRef<Operation *> tail, scf::ForOp pass) {
   };
   Value some = compare(arith::CmpIPredicate::sgt, pass.getLowerBound());
   Value fits = compare(arith::CmpIPredicate::sle, pass.getStep());
-  auto branch = scf::IfOp::create(builder, loc, arith::AndIOp::create(builder, loc, some, fits),
-                                  /*withElseRegion=*/true);
+  auto isShort = arith::AndIOp::create(builder, loc, some, fits);
+  auto branch = scf::IfOp::create(builder, loc, isShort, /*withElseRegion=*/true);
 
   IRMapping copies;
   SmallVector<scf::ForOp> once;
@@ -112,8 +112,12 @@ void version(ArrayRef<Operation *> tail, scf::ForOp pass) {
     accesses += memoryOf(op) &&
                 (llvm::any_of(op->getResults(), isTile) || llvm::any_of(op->getOperands(), isTile));
   });
-  if (accesses > mostGeneralAccesses)
-    branch->setAttr(fastOnlyAttrName, builder.getUnitAttr());
+  if (accesses <= mostGeneralAccesses)
+    return;
+  branch->setAttr(fastOnlyAttrName, builder.getUnitAttr());
+  // The second side must stay right for short rows too. Were the condition merged with an equal one
+  // of the kernel's own, that one would fold to false there.
+  isShort->setAttr(fastOnlyAttrName, builder.getUnitAttr());
 }
 
 struct VersionLoopsPass : impl::VersionLoopsBase<VersionLoopsPass> {

@@ -19,3 +19,26 @@ def the_stub_runs_no_loop_that_the_programs_skip(rng):
     """
     for n, y in [(0, -1), (120, 5)]:
         yield Gives(source, dict(n=n, d=3), dict(Y=np.array([y])))
+
+
+@case("kernels")
+def a_kernel_may_itself_ask_whether_its_row_is_short(rng):
+    source = """
+        kernel passes(X: f32[C], A: f32[C], B: f32[C], D: f32[C], inout Y: f32[C]):
+            grid(1)
+            short, total = (C > 0) & (C <= 64), 0.0
+            for c in range(0, C, 64):
+                total += sum(X[c:c + 64] * A[c:c + 64])
+            for c in range(0, C, 64):
+                y = X[c:c + 64] * total + B[c:c + 64] + D[c:c + 64]
+                if short:
+                    Y[c:c + 64] = y
+                else:
+                    OTHERWISE
+    """
+    for length in [61, 64, 131]:
+        x, a, b, d = small(rng, (4, length), np.float32)
+        y = x * (x @ a) + b + d
+        for otherwise, other in [("Y[c:c + 64] = -y", -y), ("pass", 0 * y)]:
+            yield Gives(source.replace("OTHERWISE", otherwise), dict(X=x, A=a, B=b, D=d, Y=0 * x),
+                        dict(Y=y if length <= 64 else other), atol=ANY_ZERO)
