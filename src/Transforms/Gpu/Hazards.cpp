@@ -2,6 +2,7 @@
 
 #include "tric/Analysis/Roots.h"
 #include "tric/Analysis/Scratch.h"
+#include "tric/Dialect/Tile/Raised.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -122,7 +123,8 @@ static bool haveSameOffset(Value first, Value second) {
 
 /// Whether no two elements of a slice are the same memory, as a stride of zero would make them.
 static bool hasDistinctElements(Operation *access, tile::TensorOp tensor) {
-  auto roots = rootsOf(tensor);
+  // A raised tensor has the strides of a gather's indices, and not those of its parameter.
+  auto roots = tensor->hasAttr(tile::raisedAttrName) ? std::nullopt : rootsOf(tensor);
   if (roots && llvm::all_of(*roots, [](BlockArgument root) {
         auto kernel = cast<tile::KernelOp>(root.getOwner()->getParentOp());
         return kernel.getParam(root.getArgNumber()).getKind() == tile::ParamKind::Tensor;

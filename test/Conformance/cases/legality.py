@@ -42,3 +42,16 @@ def a_kernel_may_itself_ask_whether_its_row_is_short(rng):
         for otherwise, other in [("Y[c:c + 64] = -y", -y), ("pass", 0 * y)]:
             yield Gives(source.replace("OTHERWISE", otherwise), dict(X=x, A=a, B=b, D=d, Y=0 * x),
                         dict(Y=y if length <= 64 else other), atol=ANY_ZERO)
+
+
+@case("kernels")
+def overlapping_windows_are_read_before_they_are_written(rng):
+    source = """
+        kernel windows(A: f16[16, 16], inout Y: f32[128], out C: f32[16, 16]):
+            grid(1)
+            C[:] = A[:] @ A[:]
+            i = arange(32)[:, None] + arange(32)[None, :]
+            Y[i] = Y[i] + 1
+    """
+    y = small(rng, 128, np.float32)
+    return Gives(source, dict(A=small(rng, (16, 16), np.float16), Y=y), dict(Y=y + (np.arange(128) < 63)), atol=ANY_ZERO)
