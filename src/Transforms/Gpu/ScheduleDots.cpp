@@ -72,8 +72,8 @@ WgmmaOp findCarriedDot(Block &block) {
   return dot;
 }
 
-/// The same sum one loop further out, if that loop does nothing but scalar arithmetic around this
-/// one.
+/// The same sum one loop further out, if that loop does nothing but arithmetic in registers around
+/// this one. Scratch might share its memory with an operand that is still being read.
 OpResult passedOutward(OpResult sum) {
   auto inner = cast<scf::ForOp>(sum.getOwner());
   auto outer = dyn_cast<scf::ForOp>(inner->getParentOp());
@@ -82,7 +82,7 @@ OpResult passedOutward(OpResult sum) {
   unsigned number = sum.use_begin()->getOperandNumber();
   Value before = outer.getRegionIterArg(number);
   bool bare = llvm::all_of(outer.getBody()->without_terminator(), [&](Operation &op) {
-    return &op == inner || (!op.getNumRegions() && isMemoryEffectFree(&op));
+    return &op == inner || (!op.getNumRegions() && isMemoryEffectFree(&op) && !writesShared(&op));
   });
   return bare && before.hasOneUse() && inner.getTiedLoopInit(sum)->get() == before
              ? outer->getResult(number)

@@ -55,3 +55,22 @@ def overlapping_windows_are_read_before_they_are_written(rng):
     """
     y = small(rng, 128, np.float32)
     return Gives(source, dict(A=small(rng, (16, 16), np.float16), Y=y), dict(Y=y + (np.arange(128) < 63)), atol=ANY_ZERO)
+
+
+@case("kernels")
+def an_outer_loop_moves_a_tile_between_inner_loops_of_dots(rng):
+    source = """
+        kernel nest(A: f16[128, 64], W: f16[64, 64], out C: f32[128, 64], n: int):
+            grid(1)
+            a, w, acc = A[:], W[:].to(f32), zeros([128, 64])
+            for i in range(n):
+                flipped = flip(w * i, 0)
+                for k in range(n):
+                    b = (flipped + k).to(f16)
+                    acc += a @ b
+                    acc += a @ b
+            C[:] = acc
+    """
+    a, w = small(rng, (128, 64), np.float16), small(rng, (64, 64), np.float16)
+    c = sum(2 * a.astype(float) @ (w[::-1].astype(float) * i + k) for i in range(3) for k in range(3))
+    return Gives(source, dict(A=a, W=w, n=3), dict(C=c), atol=ANY_ZERO)
