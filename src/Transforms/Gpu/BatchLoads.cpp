@@ -1,3 +1,4 @@
+#include "Computations.h"
 #include "tric/Analysis/Vectors.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -16,31 +17,10 @@ constexpr int64_t mostRegistersForDots = 72, mostRegisters = 24;
 
 bool isLoad(Operation *op) { return isa<tile::LoadOp, tile::GatherOp>(op); }
 
-bool isArithmetic(Operation *op) { return !op->getNumRegions() && isMemoryEffectFree(op); }
-
 /// Until it is shifted, each vector takes half as many registers again.
 int64_t registersInFlight(Operation *load) {
   Value tile = load->getResult(0);
   return layoutOf(tile).registers() * tile::byteWidthOf(tile.getType()) * 3 / 8;
-}
-
-/// What `load` needs from `first` on, in order, if that is only arithmetic.
-std::optional<SmallVector<Operation *>> operandsSince(Operation *first, Operation *load) {
-  llvm::SetVector<Operation *> ops;
-  ops.insert(load);
-  for (size_t i = 0; i < ops.size(); ++i) {
-    for (Value operand : ops[i]->getOperands()) {
-      Operation *source = operand.getDefiningOp();
-      if (!source || source->getBlock() != first->getBlock() || source->isBeforeInBlock(first))
-        continue;
-      if (!isArithmetic(source))
-        return std::nullopt;
-      ops.insert(source);
-    }
-  }
-  SmallVector<Operation *> ordered(llvm::drop_begin(ops));
-  llvm::sort(ordered, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  return ordered;
 }
 
 void batchLoads(Block *block) {
@@ -51,11 +31,11 @@ void batchLoads(Block *block) {
       first = nullptr;
     if (!isLoad(&op) || !isRealigned(&op) || llvm::any_of(op.getUsers(), llvm::IsaPred<CopyOp>))
       continue;
-    std::optional<SmallVector<Operation *>> operands;
+    std::optional<Computation> computation;
     if (first && registersInFlight(&op) <= room)
-      operands = operandsSince(first, &op);
-    if (operands) {
-      for (Operation *operand : *operands)
+      computation = computationSince(first, &op, isArithmetic);
+    if (computation) {
+      for (Operation *operand : llvm::drop_end(*computation))
         operand->moveBefore(first);
       op.moveAfter(last);
       op.setAttr(batchedAttrName, UnitAttr::get(op.getContext()));

@@ -1,3 +1,4 @@
+#include "Computations.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -26,9 +27,8 @@ scf::ForOp innerLoopOf(scf::ForOp outer) {
       !llvm::all_of(outer.getRegionIterArgs(), [](Value value) { return value.hasOneUse(); }))
     return {};
   std::optional<llvm::APInt> trips = inner.getStaticTripCount();
-  bool bare = llvm::all_of(body.without_terminator(), [&](Operation &op) {
-    return &op == inner || (!op.getNumRegions() && isMemoryEffectFree(&op));
-  });
+  bool bare = llvm::all_of(body.without_terminator(),
+                           [&](Operation &op) { return &op == inner || isArithmetic(&op); });
   return bare && trips && !trips->isZero() && trips->ule(mostTrips) ? inner : scf::ForOp();
 }
 
@@ -45,8 +45,7 @@ void flatten(scf::ForOp outer, scf::ForOp inner) {
   Value first = outer.getLowerBound(), limit = outer.getUpperBound();
   Value zero = number(0), one = number(1);
   Value count = number(inner.getStaticTripCount()->getZExtValue());
-  Value runs = b.createOrFold<arith::CmpIOp>(
-      outer.getUnsignedCmp() ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt, first, limit);
+  Value runs = makeEntryTest(b, b.getLoc(), outer);
   Value span = widen(b.createOrFold<arith::SubIOp>(limit, first));
   Value trips = b.createOrFold<arith::AddIOp>(
       b.createOrFold<arith::DivUIOp>(b.createOrFold<arith::SubIOp>(span, one),

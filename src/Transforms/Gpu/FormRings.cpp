@@ -1,10 +1,9 @@
+#include "Computations.h"
 #include "Lifetimes.h"
 #include "RingPlan.h"
 #include "tric/Analysis/Roots.h"
 #include "tric/Analysis/Vectors.h"
 #include "tric/Transforms/Gpu/Passes.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -14,8 +13,6 @@ namespace tric::gpu {
 #include "tric/Transforms/Gpu/Passes.h.inc"
 
 namespace {
-
-using Computation = SmallVector<Operation *>;
 
 /// Whether the layouts have left each thread whole words of the access to copy.
 bool canCopy(AsyncLoadOp load) {
@@ -32,26 +29,6 @@ bool mayRunEarly(Operation *op) {
       return llvm::all_of(llvm::make_pointer_range(region.getOps()), mayRunEarly);
     });
   return isMemoryEffectFree(op);
-}
-
-/// The access and what leads to it within the loop, if that needs no variable but the counter.
-std::optional<Computation> computationOf(AsyncLoadOp load, scf::ForOp loop) {
-  llvm::SetVector<Value> needed;
-  llvm::SetVector<Operation *> ops;
-  needed.insert(load.getSource());
-  for (size_t i = 0; i < needed.size(); ++i) {
-    if (needed[i] == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(needed[i]))
-      continue;
-    Operation *op = needed[i].getDefiningOp();
-    if (!op || !mayRunEarly(op))
-      return std::nullopt;
-    ops.insert(op);
-    needed.insert_range(op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), needed);
-  }
-  Computation ordered(ops.begin(), ops.end());
-  llvm::sort(ordered, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  return ordered;
 }
 
 class Pipeliner {
@@ -104,9 +81,7 @@ private:
   /// Does what the sites of the iterations before the first would have done.
   void start() {
     Value first = loop.getLowerBound();
-    Value runs = b.createOrFold<arith::CmpIOp>(loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                                     : arith::CmpIPredicate::slt,
-                                               first, loop.getUpperBound());
+    Value runs = makeEntryTest(b, b.getLoc(), loop);
     for (int64_t trip = -farthest; trip < 0; ++trip) {
       for (int64_t site = 0; site < int64_t(plan.sites.size()); ++site) {
         for (auto [index, load] : llvm::enumerate(plan.loads))
@@ -152,9 +127,7 @@ private:
     // iterations that do not exist. It must not read indices for those.
     OpBuilder::InsertionGuard guard(b);
     ArrayRef<Operation *> computation = computations[index];
-    if (exists && llvm::any_of(computation.drop_back(), [](Operation *op) {
-          return op->getNumRegions() || !isMemoryEffectFree(op);
-        }))
+    if (exists && !llvm::all_of(computation.drop_back(), isArithmetic))
       b.setInsertionPointToStart(scf::IfOp::create(b, std::exchange(exists, {})).thenBlock());
     IRMapping mapping;
     mapping.map(loop.getInductionVar(), counter);
@@ -176,8 +149,10 @@ void pipeline(scf::ForOp loop) {
   SmallVector<AsyncLoadOp> loads;
   SmallVector<Computation> computations;
   for (AsyncLoadOp load : loop.getOps<AsyncLoadOp>()) {
-    if (std::optional<Computation> computation = computationOf(load, loop)) {
+    if (std::optional<Computation> computation = computationFromCounter(loop, load, mayRunEarly)) {
       loads.push_back(load);
+      // What is left is the access and what leads to it.
+      computation->pop_back();
       computations.push_back(*computation);
     }
   }

@@ -3,6 +3,7 @@
 // result, and *deferred* if it only adds to a sum. Awaited dots go first, and deferred ones are
 // queued behind them.
 
+#include "Computations.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -33,20 +34,11 @@ int64_t registersOf(WgmmaOp dot) { return dot.getSplit().getSplit().registers();
 
 /// Moves `dot` directly behind `earlier`, if it reads only what is loaded by then.
 bool startWith(WgmmaOp dot, WgmmaOp earlier) {
-  llvm::SetVector<Operation *> needed;
-  needed.insert(dot);
-  for (size_t i = 0; i < needed.size(); ++i)
-    for (Value operand : needed[i]->getOperands()) {
-      Operation *source = operand.getDefiningOp();
-      if (!source || source->getBlock() != dot->getBlock() || source->isBeforeInBlock(earlier))
-        continue;
-      if (!isa<ViewOp, TmaLoadOp, arith::ConstantOp>(source))
-        return false;
-      needed.insert(source);
-    }
-  SmallVector<Operation *> ordered = needed.takeVector();
-  llvm::sort(ordered, [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); });
-  for (Operation *op : ordered)
+  std::optional<Computation> computation =
+      computationSince(earlier, dot, llvm::IsaPred<ViewOp, TmaLoadOp, arith::ConstantOp>);
+  if (!computation)
+    return false;
+  for (Operation *op : llvm::reverse(*computation))
     op->moveAfter(earlier);
   return true;
 }

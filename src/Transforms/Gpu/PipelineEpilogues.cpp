@@ -3,6 +3,7 @@
 // of the loop before them, cut into pieces that fit its slots. A column that TMA cannot load takes
 // so few registers that it is simply read before the loop.
 
+#include "Computations.h"
 #include "Lifetimes.h"
 #include "ProducerSlice.h"
 #include "TensorMaps.h"
@@ -73,20 +74,8 @@ bool isColumnOfWords(tile::LoadOp load) {
 
 /// Moves `load` before the loop, if the scalars that place it can go along.
 void hoist(tile::LoadOp load, Operation *loop) {
-  llvm::SetVector<Operation *> ops;
-  ops.insert(load);
-  for (size_t i = 0; i < ops.size(); ++i)
-    for (Value operand : ops[i]->getOperands()) {
-      Operation *source = operand.getDefiningOp();
-      if (!source || source->isBeforeInBlock(loop))
-        continue;
-      if (source->getNumRegions() || !isPure(source))
-        return;
-      ops.insert(source);
-    }
-  SmallVector<Operation *> ordered = ops.takeVector();
-  llvm::sort(ordered, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  for (Operation *op : ordered)
+  auto mayMove = [](Operation *op) { return !op->getNumRegions() && isPure(op); };
+  for (Operation *op : computationSince(loop, load, mayMove).value_or(Computation()))
     op->moveBefore(loop);
 }
 

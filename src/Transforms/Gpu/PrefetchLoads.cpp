@@ -1,3 +1,4 @@
+#include "Computations.h"
 #include "Lifetimes.h"
 #include "ProducerSlice.h"
 #include "tric/Analysis/Roots.h"
@@ -23,26 +24,6 @@ bool hasRegistersToSpare(Block &body) {
   for (WgmmaOp dot : body.getOps<WgmmaOp>())
     accumulators += dot.getSplit().getSplit().registers();
   return accumulators <= 128;
-}
-
-/// The load and its computation within the loop, if that needs nothing but the counter and values
-/// from outside.
-std::optional<SmallVector<Operation *>> computationOf(Operation *load, scf::ForOp loop) {
-  llvm::SetVector<Operation *> ops;
-  ops.insert(load);
-  for (size_t i = 0; i < ops.size(); ++i) {
-    for (Value operand : ops[i]->getOperands()) {
-      if (operand == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(operand))
-        continue;
-      Operation *source = operand.getDefiningOp();
-      if (!source || source->getNumRegions() || !isMemoryEffectFree(source))
-        return std::nullopt;
-      ops.insert(source);
-    }
-  }
-  SmallVector<Operation *> ordered = ops.takeVector();
-  llvm::sort(ordered, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  return ordered;
 }
 
 Value loadAt(OpBuilder &builder, ArrayRef<Operation *> computation, scf::ForOp loop,
@@ -107,9 +88,8 @@ bool isAllArithmetic(scf::ForOp loop) {
                                numElements(tile::shapeOf(load)) * leastReuse <=
                                    largestCarriedBy(loop);
                       }) &&
-         llvm::all_of(loop.getOps(), [](Operation &op) {
-           return isa<tile::LoadOp>(op) || (!op.getNumRegions() && isMemoryEffectFree(&op));
-         });
+         llvm::all_of(loop.getOps(),
+                      [](Operation &op) { return isa<tile::LoadOp>(op) || isArithmetic(&op); });
 }
 
 /// A loop that reduces each tile cannot load the next one meanwhile, and one that carries tiles too
@@ -151,7 +131,7 @@ struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
             numElements(tile::shapeOf(load->getResult(0))) >
                 mostElementsPerThread * warpsOf(kernel) * warpSize)
           continue;
-        if (auto computation = computationOf(load, loop))
+        if (auto computation = computationFromCounter(loop, load, isArithmetic))
           loop = prefetch(loop, *computation);
       }
     }

@@ -1,3 +1,4 @@
+#include "Computations.h"
 #include "Lifetimes.h"
 #include "tric/Analysis/Scratch.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
@@ -82,7 +83,7 @@ OpResult passedOutward(OpResult sum) {
   unsigned number = sum.use_begin()->getOperandNumber();
   Value before = outer.getRegionIterArg(number);
   bool bare = llvm::all_of(outer.getBody()->without_terminator(), [&](Operation &op) {
-    return &op == inner || (!op.getNumRegions() && isMemoryEffectFree(&op) && !writesShared(&op));
+    return &op == inner || (isArithmetic(&op) && !writesShared(&op));
   });
   return bare && before.hasOneUse() && inner.getTiedLoopInit(sum)->get() == before
              ? outer->getResult(number)

@@ -5,6 +5,7 @@
 //     wait;  read 0;  mma 3 of the iteration before;  copy A;  read 1;  mma 0;  copy B;  read 2;
 //     ...
 
+#include "Computations.h"
 #include "LayoutRules.h"
 #include "tric/Layout/WarpMma.h"
 #include "tric/Transforms/Gpu/Passes.h"
@@ -131,9 +132,7 @@ void stagger(scf::ForOp loop, MmaOp dot) {
 
   b.setInsertionPointAfter(loop);
   Value result = loop.getResult(number);
-  Value ran = arith::CmpIOp::create(
-      b, loc, loop.getUnsignedCmp() ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt,
-      loop.getLowerBound(), loop.getUpperBound());
+  Value ran = makeEntryTest(b, loc, loop);
   auto last = scf::IfOp::create(b, loc, result.getType(), ran, /*withElseRegion=*/true);
   result.replaceAllUsesWith(last.getResult(0));
   b.setInsertionPointToStart(last.thenBlock());
