@@ -7,6 +7,7 @@
 //
 // in which the math needs only the first dot, and so overlaps the second.
 
+#include "Computations.h"
 #include "Hazards.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
@@ -115,7 +116,7 @@ public:
 
   void run() {
     Value first = loop.getLowerBound(), limit = loop.getUpperBound();
-    Value runs = arith::CmpIOp::create(b, arith::CmpIPredicate::slt, first, limit);
+    Value runs = makeEntryTest(b, b.getLoc(), loop);
     auto branch = scf::IfOp::create(b, loop.getResultTypes(), runs, /*withElseRegion=*/true);
     b.setInsertionPointToStart(branch.elseBlock());
     scf::YieldOp::create(b, loop.getInitArgs());

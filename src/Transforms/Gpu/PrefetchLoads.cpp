@@ -39,8 +39,7 @@ scf::ForOp prefetch(scf::ForOp loop, ArrayRef<Operation *> computation) {
   Value tile = computation.back()->getResult(0);
   IRRewriter b(loop);
   Location loc = tile.getLoc();
-  Value runs = arith::CmpIOp::create(b, loc, arith::CmpIPredicate::slt, loop.getLowerBound(),
-                                     loop.getUpperBound());
+  Value runs = makeEntryTest(b, loc, loop);
   auto first = scf::IfOp::create(b, loc, tile.getType(), runs, /*withElseRegion=*/true);
   b.setInsertionPointToStart(first.thenBlock());
   scf::YieldOp::create(b, loc, loadAt(b, computation, loop, loop.getLowerBound()));
