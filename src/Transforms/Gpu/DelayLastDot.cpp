@@ -9,6 +9,7 @@
 
 #include "Computations.h"
 #include "Hazards.h"
+#include "tric/Dialect/Tile/Edges.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
 
@@ -177,7 +178,8 @@ struct DelayLastDot : impl::DelayLastDotBase<DelayLastDot> {
   void runOnOperation() override {
     getOperation().walk([](scf::ForOp loop) {
       // A loop that runs only at the edge of a mask is too short to gain.
-      if (std::optional<Parts> parts = loop->hasAttr("tile.edge") ? std::nullopt : split(loop))
+      if (std::optional<Parts> parts =
+              loop->hasAttr(tile::edgeAttrName) ? std::nullopt : split(loop))
         Rotator(loop, *parts).run();
     });
   }

@@ -4,6 +4,7 @@
 #include "tric/Analysis/Invariance.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
 #include "tric/Transforms/Gpu/Passes.h"
+#include "tric/Transforms/Tile/Variants.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -136,7 +137,7 @@ Schedule chooseSchedule(tile::KernelOp kernel) {
   }
   schedule.banded = alongXOnly && alongY;
   if (kernel.getCluster().value_or(1) > 1 && schedule.multicast.empty() &&
-      kernel.getVariant() != "general")
+      kernel.getVariant() != tile::generalVariant)
     mlir::emitRemark(kernel.getLoc(), "'cluster' is ignored: only pairs of programs along axis 0 "
                                       "that load the same tiles for a dot can share them");
   return schedule;

@@ -4,6 +4,7 @@
 #include "Rewriting.h"
 
 #include "tric/Analysis/Ranges.h"
+#include "tric/Dialect/Tile/Edges.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -96,9 +97,6 @@ static SmallVector<Mask> masksOf(scf::ForOp loop, Ranges &ranges) {
 }
 
 namespace {
-
-/// The name by which GPU passes know a loop of a few iterations.
-static constexpr StringLiteral edgeAttrName = "tile.edge";
 
 /// Cuts a loop's iterations into up to three consecutive loops, of which the middle one has no
 /// masks.
