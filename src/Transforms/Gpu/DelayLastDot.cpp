@@ -2,8 +2,9 @@
 // the scaling of its accumulator and the load of its right operand, the loop's *tail*, and the rest
 // its *head*. Running each tail one iteration late gives
 //
-//     head(0);  for i in 1..n: { first dot of head(i);  tail(i - 1);  math of head(i) };  tail(n -
-//     1)
+//     head(0)
+//     for i in range(1, n): first dot of head(i);  tail(i - 1);  math of head(i)
+//     tail(n - 1)
 //
 // in which the math needs only the first dot, and so overlaps the second.
 

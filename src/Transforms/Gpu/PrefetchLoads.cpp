@@ -107,8 +107,7 @@ struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
     kernel.walk(lookAheadIn);
-    // A kernel has pipelined loads only if it acquires nothing, so any read of an input may move
-    // up.
+    // Neither kind of loop has an acquire in it, so any read of an input may move up.
     ProducerSlice addressing;
     llvm::SetVector<Operation *> loops;
     for (Operation *load : pipelinedLoadsOf(kernel)) {

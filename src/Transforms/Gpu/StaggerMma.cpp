@@ -2,8 +2,9 @@
 // cores would idle. So the loop's last dot is cut into steps of one instruction's depth, each read
 // while the one before it is multiplied, and the last step is multiplied after the next barrier:
 //
-//     wait;  read 0;  mma 3 of the iteration before;  copy A;  read 1;  mma 0;  copy B;  read 2;
-//     ...
+//     wait;  read 0;  mma 3 of the iteration before;  copy A
+//            read 1;  mma 0;  copy B
+//            read 2;  ...
 
 #include "Computations.h"
 #include "LayoutRules.h"

@@ -8,7 +8,8 @@ def AnnotateAccesses : GpuPass<"annotate-accesses"> {
   let summary = "Record how each global access may be vectorized";
   let description = [{
     Sets `tilegpu.access` from the contiguity and range analyses, while program ids and loops are
-    still as the source wrote them.
+    still as the source wrote them. Also sets `tilegpu.phase` on shifted loads, `tilegpu.run` on
+    comparisons, and `tile.brief` on a kernel with more than 256 accesses of tiles.
   }];
 }
 
@@ -25,10 +26,11 @@ def ChooseWarps : GpuPass<"choose-warps"> {
 }
 
 def ExpandDots : GpuPass<"expand-dots"> {
-  let summary = "Rewrite dots whose precision no instruction has";
+  let summary = "Rewrite dots that are too large, or whose precision no instruction has";
   let description = [{
-    A `tf32x3` dot becomes three `tf32` dots. An 8-bit float dot starts from zero and is added to
-    its accumulator afterwards, unless its precision is `fast`.
+    Needs the number of warps. A dot whose operands would not fit in shared memory is cut along K,
+    and if need be along its other axes. A `tf32x3` dot becomes three `tf32` dots. An 8-bit float dot
+    starts from zero and is added to its accumulator afterwards, unless its precision is `fast`.
   }];
 }
 
@@ -37,17 +39,19 @@ def StageOperands : GpuPass<"stage-operands"> {
   let description = [{
     Needs the number of warps. Replaces each `tile.dot` with a `tilegpu.wgmma` or `tilegpu.mma`. A
     tile is written to shared memory once, where it is defined; its transposes, and a load's slices
-    and reshapes, are views. A left operand that comes from another dot stays in registers.
+    and reshapes, are views. A left operand that comes from another dot stays in registers, and so
+    may an operand that the loop decodes.
   }];
 }
 
 def PipelineLoads : GpuPass<"pipeline-loads"> {
-  let summary = "Choose the loads that a producer makes ahead of time";
+  let summary = "Choose the loads that are made ahead of time";
   let description = [{
     Takes the loads that feed a dot or share its loop, if a producer can compute their place without
     the consumers. Each becomes a `tilegpu.tma_load` where TMA can do it, and otherwise, in a loop, a
     `tilegpu.async_load`. The general variant gets a producer only if that has the registers to
-    realign rows.
+    realign rows. On a target with no producer, each becomes a `tilegpu.async_load` for
+    `tilegpu-form-rings`. Nothing is chosen if an acquire may come before a dot.
   }];
 }
 
@@ -55,7 +59,7 @@ def PipelineEpilogues : GpuPass<"pipeline-epilogues"> {
   let summary = "Let the producer make the loads that follow a pipelined loop";
   let description = [{
     Each becomes one or more `tilegpu.tma_load`s that are marked `tilegpu.guest`: they take their
-    turns in that loop's channel.
+    turns in that loop's channel. A column of words that TMA cannot load is read before the loop.
   }];
 }
 
@@ -63,7 +67,8 @@ def PrefetchLoads : GpuPass<"prefetch-loads"> {
   let summary = "Make a pipelined loop's small loads one iteration early";
   let description = [{
     For those that no channel took, such as a column of scales, whose place follows from the counter.
-    In a loop with no dot that reduces its tiles and carries one, loads get `tilegpu.looks_ahead`.
+    The same goes for a loop that only spreads a few loaded vectors over large tiles. In a loop with
+    no dot that reduces its tiles and carries one, loads get `tilegpu.looks_ahead`.
   }];
 }
 
@@ -129,7 +134,7 @@ def DeferReductions : GpuPass<"defer-reductions"> {
   let summary = "Let each thread keep its own part of a sum or extreme until the loop ends";
   let description = [{
     Needs layouts. Applies to a loop's variable that is only scaled and combined with reductions. The
-    loop then has no shuffle or barrier for it.
+    loop then has no shuffle or barrier for it. This reorders a sum.
   }];
 }
 

@@ -32,7 +32,9 @@ def VersionLoops : KernelPass<"tile-version-loops"> {
   let summary = "gives a kernel that makes several passes over a row a copy for rows of one tile";
   let description = [{
     It applies in kernels with no `tile.dot`, where two loops from 0 to one launch-invariant size read
-    the same slices. The copy has no such loops, so that `tile-reuse-reads` can keep the tile.
+    the same slices. The copy has no such loops, so that `tile-reuse-reads` can keep the tile. With
+    more than four accesses of tiles, the branch and its condition are marked `tile.fast_only`. Long
+    and `tile.brief` kernels get no copy.
   }];
 }
 
@@ -62,7 +64,9 @@ def MakeVariants : Pass<"tile-make-variants", "::mlir::ModuleOp"> {
   let description = [{
     The fast variant assumes unit strides, ranges, multiples and alignments of launch-invariant
     values, each as weakly as it can without narrowing an access or widening index arithmetic. It is
-    made even if it needs no guard. Kernels that are variants already stay as they are.
+    made even if it needs no guard. A step that has `tile.retiling`s gets those as its fast variants.
+    The general variant keeps only the second side of a `tile.fast_only` branch. Kernels that are
+    variants already stay as they are.
   }];
   let options = [Option<"fast", "fast", "bool", "true", "Make the fast variant too">];
 }
@@ -79,21 +83,21 @@ def UnwrapIndices : KernelPass<"tile-unwrap-indices"> {
   }];
 }
 
-def SplitSums : Pass<"tile-split-sums", "::mlir::ModuleOp"> {
-  let summary = "adds a variant in which several programs share one long loop of dots";
-  let description = [{
-    Its guard holds where the grid leaves most of the GPU idle. Each part goes to scratch memory,
-    and the program that finishes last adds them in order, so the bits are the same on every run.
-    This reorders the sum.
-  }];
-}
-
 def RaiseAccesses : KernelPass<"tile-raise-accesses"> {
   let summary = "turns gathers and scatters that are really slices into loads and stores";
   let description = [{
     It applies in kernels with a `tile.dot`, to pointers that are affine in the tile's axes under a
     mask that only bounds those axes. The new tensor is launch-invariant, so it can have a tensor map.
     An atomic keeps its pointers, and only names the slice.
+  }];
+}
+
+def SplitSums : Pass<"tile-split-sums", "::mlir::ModuleOp"> {
+  let summary = "adds a variant in which several programs share one long loop of dots";
+  let description = [{
+    Its guard holds where the grid leaves most of the GPU idle. Each part goes to scratch memory,
+    and the program that finishes last adds them in order, so the bits are the same on every run.
+    This reorders the sum.
   }];
 }
 
@@ -122,7 +126,9 @@ def SinkScalings : KernelPass<"tile-sink-scalings"> {
   let summary = "takes the maximum of a dot's result before it is scaled, so that the scaling can fuse";
   let description = [{
     The scale must be positive: a constant, or in a fast variant a launch-invariant value, for which
-    the pass adds a guard.
+    the pass adds a guard. Once the product is fused, the greatest score less the maximum is the
+    product's rounding error instead of zero. Its `exp` can overflow where scaled scores pass about 2^30,
+    or 2^27 if it is then converted to `f16`.
   }];
 }
 
