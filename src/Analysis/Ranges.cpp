@@ -49,7 +49,7 @@ static Interval wholeRange(Value value) {
 static scf::ForOp loopCountedBy(Value value) {
   // Despite its name, this also gives the loop of a carried value.
   scf::ForOp loop = scf::getForInductionVarOwner(value);
-  return loop && value == loop.getInductionVar() && !loop.getUnsignedCmp() ? loop : scf::ForOp();
+  return loop && value == loop.getInductionVar() ? loop : scf::ForOp();
 }
 
 class Ranges::Solver {

@@ -56,13 +56,12 @@ static void translateFor(scf::ForOp op, Translator &translator) {
     program.next = body;
   });
 
-  bool isUnsigned = op.getUnsignedCmp();
   translator.replace(enter, [=, end = translator.here()](Program &program) {
     Word first = program.scalar(lower), limit = program.scalar(upper), by = program.scalar(step);
     program.scalar(counter) = first;
-    if (isUnsigned ? first >= limit : format.toSigned(first) >= format.toSigned(limit))
+    if (format.toSigned(first) >= format.toSigned(limit))
       program.next = end;
-    else if (isUnsigned ? by == 0 : format.toSigned(by) <= 0)
+    else if (format.toSigned(by) <= 0)
       program.fail(op, "the step of this loop is not positive");
   });
   translator.free(op.getBody()->getArguments());

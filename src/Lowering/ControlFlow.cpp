@@ -71,10 +71,7 @@ void keepRolled(Instruction *backEdge) {
 
 void lower(Emitter &e, scf::ForOp loop) {
   Value *limit = e.scalar(loop.getUpperBound()), *step = e.scalar(loop.getStep());
-  auto below = [&](Value *counter) {
-    return loop.getUnsignedCmp() ? e.CreateICmpULT(counter, limit)
-                                 : e.CreateICmpSLT(counter, limit);
-  };
+  auto below = [&](Value *counter) { return e.CreateICmpSLT(counter, limit); };
   mlir::Value counter = loop.getInductionVar();
   Join body(e, "for", loop.getBody()->getArguments()), after(e, "for.end", loop.getResults());
 

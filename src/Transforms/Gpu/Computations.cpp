@@ -45,9 +45,8 @@ std::optional<Computation> computationFromCounter(scf::ForOp loop, Operation *op
 bool isArithmetic(Operation *op) { return !op->getNumRegions() && isMemoryEffectFree(op); }
 
 Value makeEntryTest(OpBuilder &builder, Location loc, scf::ForOp loop) {
-  return builder.createOrFold<arith::CmpIOp>(
-      loc, loop.getUnsignedCmp() ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt,
-      loop.getLowerBound(), loop.getUpperBound());
+  return builder.createOrFold<arith::CmpIOp>(loc, arith::CmpIPredicate::slt, loop.getLowerBound(),
+                                             loop.getUpperBound());
 }
 
 } // namespace tric::gpu

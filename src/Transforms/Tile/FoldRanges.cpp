@@ -90,7 +90,7 @@ static bool skipExactConversion(ConvertOp outer, Ranges &ranges) {
 
 /// Whether a loop's body can be seen never to run.
 static bool isEmpty(scf::ForOp loop, Ranges &ranges) {
-  return !loop.getUnsignedCmp() && ranges.isAtMost(loop.getUpperBound(), loop.getLowerBound());
+  return ranges.isAtMost(loop.getUpperBound(), loop.getLowerBound());
 }
 
 bool foldRanges(KernelOp kernel) {

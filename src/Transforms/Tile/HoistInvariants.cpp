@@ -27,8 +27,7 @@ static bool hoistFrom(LoopLikeOpInterface loop, Ranges &ranges) {
   WriteLog writes;
   writes.recordAll(loop);
   auto counted = dyn_cast<scf::ForOp>(*loop);
-  bool runs = counted && !counted.getUnsignedCmp() &&
-              ranges.isAtMost(counted.getLowerBound(), counted.getUpperBound(), 1);
+  bool runs = counted && ranges.isAtMost(counted.getLowerBound(), counted.getUpperBound(), 1);
   auto mayMove = [&](Operation *op, Region *) {
     if (isa<LoadOp, GatherOp>(op))
       return writes.lastChangeTo(op) == 0 && (runs || cannotFault(op));

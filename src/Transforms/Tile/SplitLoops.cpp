@@ -184,8 +184,8 @@ struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
       auto isSafe = [&](Value bound) { return ranges.fits(bound, safeBits); };
       // Copies of a nest would multiply.
       bool holdsChosen = !chosen.empty() && loop->isAncestor(chosen.back().first);
-      if (holdsChosen || body.getOps<DotOp>().empty() || loop.getUnsignedCmp() ||
-          !loop.getStep().getType().isInteger(64) || !integerOf(loop.getStep()) ||
+      if (holdsChosen || body.getOps<DotOp>().empty() || !loop.getStep().getType().isInteger(64) ||
+          !integerOf(loop.getStep()) ||
           !llvm::all_of(loop->getOperands().take_front(loop.getNumControlOperands()), isSafe))
         return;
       if (SmallVector<Mask> masks = masksOf(loop, ranges); !masks.empty())

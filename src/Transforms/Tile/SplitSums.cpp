@@ -78,8 +78,8 @@ scf::ForOp findSplittable(KernelOp kernel) {
   scf::ForOp loop = *first;
   bool splits =
       loop.getNumResults() > 0 && loop.getInductionVar().getType().isInteger(64) &&
-      !loop.getUnsignedCmp() && integerOf(loop.getStep()) &&
-      isLaunchInvariant(loop.getLowerBound()) && isLaunchInvariant(loop.getUpperBound()) &&
+      integerOf(loop.getStep()) && isLaunchInvariant(loop.getLowerBound()) &&
+      isLaunchInvariant(loop.getUpperBound()) &&
       llvm::all_of(loop.getRegionIterArgs(),
                    [&](BlockArgument sum) { return sumTypeOf(sum) && isOnlyAddedTo(sum, loop); }) &&
       llvm::all_of(llvm::make_pointer_range(

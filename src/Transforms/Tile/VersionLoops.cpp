@@ -30,15 +30,15 @@ constexpr int mostGeneralAccesses = 4;
 
 bool haveSameRange(scf::ForOp a, scf::ForOp b) {
   return a.getLowerBound() == b.getLowerBound() && a.getUpperBound() == b.getUpperBound() &&
-         a.getStep() == b.getStep() && a.getUnsignedCmp() == b.getUnsignedCmp();
+         a.getStep() == b.getStep();
 }
 
 /// Whether the range is the same in every program, and steps through a size by whole tiles.
 bool walksTiles(scf::ForOp loop) {
   Block *top = &loop->getParentOfType<KernelOp>().getBlock();
   return integerOf(loop.getLowerBound()) == 0 && integerOf(loop.getStep()).value_or(0) > 1 &&
-         !loop.getUnsignedCmp() && !integerOf(loop.getUpperBound()) &&
-         loop.getUpperBound().getParentBlock() == top && isLaunchInvariant(loop.getUpperBound());
+         !integerOf(loop.getUpperBound()) && loop.getUpperBound().getParentBlock() == top &&
+         isLaunchInvariant(loop.getUpperBound());
 }
 
 /// Whether two loads read the same tile in the same iteration of their loops.
