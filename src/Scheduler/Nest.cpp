@@ -115,6 +115,13 @@ int64_t Nest::largestTile() const {
   return largest;
 }
 
+Ref Nest::countTiles(Terms &terms, ArrayRef<Ref> indices) const {
+  Ref count = terms.number(1);
+  for (Ref index : indices)
+    count = terms.multiply(count, terms.ceilDivide(index->extent(), tileOf(index)));
+  return count;
+}
+
 Ref Nest::canRun(Terms &terms) const {
   return resident
              ? terms.compare(Predicate::sle, resident->extent(), terms.number(tileOf(resident)))

@@ -27,6 +27,7 @@ struct Nest {
 
   int64_t tileOf(Ref index) const { return tiles.lookup_or(index, 1); }
   int64_t elementsOf(ArrayRef<Ref> indices) const;
+  Ref countTiles(Terms &terms, ArrayRef<Ref> indices) const;
   /// The most elements that a pass has.
   int64_t largestTile() const;
   /// Launch-invariant: whether the resident index fits.

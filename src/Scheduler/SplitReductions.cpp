@@ -15,7 +15,6 @@ public:
   std::vector<Nest> split();
 
 private:
-  Ref countTiles(ArrayRef<Ref> indices);
   Ref newPart(ArrayRef<Ref> loops);
   Nest tiledAlike(Group group, Ref part);
   Nest storeParts(ArrayRef<Ref> reductions);
@@ -32,13 +31,6 @@ private:
 
 } // namespace
 
-Ref Splitter::countTiles(ArrayRef<Ref> indices) {
-  Ref count = terms.number(1);
-  for (Ref index : indices)
-    count = terms.multiply(count, terms.ceilDivide(index->extent(), whole.tileOf(index)));
-  return count;
-}
-
 /// An index over as many parts as fill the device once, if each has a few tiles of `loops`.
 Ref Splitter::newPart(ArrayRef<Ref> loops) {
   constexpr int64_t leastSteps = 2;
@@ -47,8 +39,10 @@ Ref Splitter::newPart(ArrayRef<Ref> loops) {
   mlir::Type type = one->type;
   Ref programs = terms.linear({{terms.make<tile::NumSmsOp>(type, {}), programsPerSm}});
   Ref parts = terms.make<arith::MinSIOp>(
-      type, {terms.make<tile::FloorDivOp>(type, {programs, countTiles(whole.group.rows)}),
-             terms.make<tile::FloorDivOp>(type, {countTiles(loops), terms.number(leastSteps)})});
+      type,
+      {terms.make<tile::FloorDivOp>(type, {programs, whole.countTiles(terms, whole.group.rows)}),
+       terms.make<tile::FloorDivOp>(type,
+                                    {whole.countTiles(terms, loops), terms.number(leastSteps)})});
   return terms.freshIndex(terms.make<arith::MaxSIOp>(type, {parts, one}));
 }
 

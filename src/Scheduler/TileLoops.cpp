@@ -8,18 +8,11 @@ using namespace mlir;
 
 namespace tric::scheduler {
 
-Ref Tiler::countTiles(ArrayRef<Ref> indices) {
-  Ref count = terms.number(1);
-  for (Ref index : indices)
-    count = terms.multiply(count, terms.ceilDivide(index->extent(), nest->tileOf(index)));
-  return count;
-}
-
 void Tiler::bindTiles(ArrayRef<Ref> indices, Value tile) {
   for (Ref index : indices) {
     Value own = tile;
     if (index != indices.back()) {
-      Value count = emitScalar(countTiles(index));
+      Value count = emitScalar(nest->countTiles(terms, index));
       own = create<tile::FloorModOp>(tile, count);
       tile = create<tile::FloorDivOp>(tile, count);
     }
@@ -51,7 +44,7 @@ Tiler::Values Tiler::iterate(ArrayRef<Ref> indices, bool dealt, ValueRange carri
     return body(carried);
   if (dealt) {
     std::ranges::reverse(loops);
-    Value end = emitScalar(countTiles(loops)), step = emitScalar(nest->part->extent());
+    Value end = emitScalar(nest->countTiles(terms, loops)), step = emitScalar(nest->part->extent());
     return emitFor(bindingOf(nest->part).start, end, step, carried,
                    [&](Value tile, ValueRange own) {
                      bindTiles(loops, tile);
@@ -114,7 +107,7 @@ Tiler::Tile Tiler::computeResult(Ref result) {
 /// too.
 void Tiler::emitNest(Ref isChosen) {
   Values sizes = llvm::map_to_vector(
-      nest->grid, [&](const Refs &axis) { return emitScalar(countTiles(axis)); });
+      nest->grid, [&](const Refs &axis) { return emitScalar(nest->countTiles(terms, axis)); });
   if (!isChosen->integer()) {
     Value condition = emitScalar(isChosen);
     sizes[0] = create<arith::SelectOp>(condition, sizes[0], number(0));

@@ -81,7 +81,6 @@ private:
   using Body = llvm::function_ref<Values(mlir::ValueRange)>;
   /// Binds each index to its tile, from one number that counts tiles, the first index fastest.
   void bindTiles(ArrayRef<Ref> indices, mlir::Value tile);
-  Ref countTiles(ArrayRef<Ref> indices);
   Values emitFor(mlir::Value first, mlir::Value end, mlir::Value step, mlir::ValueRange carried,
                  llvm::function_ref<Values(mlir::Value, mlir::ValueRange)> body);
   /// Runs `body` for each tile of `indices`, or if they are `dealt`, for this program's share.
