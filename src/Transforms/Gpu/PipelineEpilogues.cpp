@@ -83,6 +83,11 @@ struct PipelineEpilogues : impl::PipelineEpiloguesBase<PipelineEpilogues> {
   void runOnOperation() override {
     int64_t slotBytes = 0, room = 0;
     Operation *host = nullptr;
+    // The producer cannot read a slot, so what places a later load must stay an ordinary one.
+    ProducerSlice addressing;
+    for (Operation *load : pipelinedLoadsOf(getOperation()))
+      addressing.add(load);
+    SmallVector<Operation *> producers = addressing.reads();
     for (Operation &op : llvm::make_early_inc_range(getOperation().getBlock())) {
       auto atomic = dyn_cast<tile::AtomicOp>(op);
       if (op.getNumRegions() || (atomic && atomic.acquires()))
@@ -103,8 +108,8 @@ struct PipelineEpilogues : impl::PipelineEpiloguesBase<PipelineEpilogues> {
         });
       }
       auto load = dyn_cast<tile::LoadOp>(op);
-      if (load && slotBytes && mayGoAhead(load) && registersOf(load) <= room &&
-          pipeline(load, slotBytes)) {
+      if (load && slotBytes && !llvm::is_contained(producers, load) && mayGoAhead(load) &&
+          registersOf(load) <= room && pipeline(load, slotBytes)) {
         room -= registersOf(load);
         load.erase();
       } else if (load && slotBytes && isColumnOfWords(load) && host->getNumResults() == 1) {
