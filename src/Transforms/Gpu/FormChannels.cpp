@@ -175,7 +175,7 @@ struct FormChannels : impl::FormChannelsBase<FormChannels> {
 
     SmallVector<ChannelOp> ops;
     for (const Channel &channel : channels) {
-      bool plainReads = false;
+      bool plainReads = warpsOf(kernel) % warpsPerGroup != 0;
       for (const Site &site : channel.sites)
         for (Operation *load : site)
           plainReads |= !endsWithWarpgroup(load) && !isGuest(site);

@@ -22,3 +22,20 @@ def a_load_after_one_loop_places_the_loads_of_the_next(rng):
     a, b = small(rng, (320, 128), np.float16), small(rng, (128, 64), np.float16)
     rows = rng.integers(0, 320, (40, 8)).astype(np.int32)
     return Gives(source, dict(A=a, B=b, I=rows), dict(Y=(a + a[rows.ravel()]).astype(float) @ b), atol=ANY_ZERO)
+
+
+@case("kernels")
+def an_epilogue_has_a_channel_of_its_own_in_a_block_of_two_warps(rng):
+    source = """
+        @schedule(warps=2, cluster=1)
+        kernel narrow(A: f16[M, K], B: f16[K, N], C: f16[M, N], out Y: f32[M, N]):
+            grid(cdiv(M, 4))
+            m = program_id(0) * 4
+            y = C[0:16, 0:16] @ B[0:16, 0:16]
+            for k in range(0, K, 16):
+                y += A[m:m + 16, k:k + 16] @ B[k:k + 16, 0:16]
+            Y[m:m + 4, 0:16] = y[0:4] + C[m:m + 4, 0:16]
+    """
+    a, b, c = (small(rng, shape, np.float16) for shape in [(256, 64), (64, 16), (256, 16)])
+    y = a.astype(float) @ b + c + np.tile(c[:4].astype(float) @ b[:16], (64, 1))
+    return Gives(source, dict(A=a, B=b, C=c), dict(Y=y), atol=ANY_ZERO)
