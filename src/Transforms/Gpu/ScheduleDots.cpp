@@ -49,6 +49,15 @@ WgmmaOp continuationOf(Value value) {
                                                                                    : WgmmaOp();
 }
 
+/// Whether `dot` adds to `sum`, directly or after other wgmmas have. It then has the same
+/// registers.
+bool continues(WgmmaOp dot, Value sum) {
+  WgmmaOp next = continuationOf(sum);
+  while (next && next != dot)
+    next = continuationOf(next);
+  return next == dot;
+}
+
 /// The loop's last wgmma, if it can run on into the next iteration: nothing there touches its
 /// accumulator or overwrites its operands.
 WgmmaOp findCarriedDot(Block &block) {
@@ -59,10 +68,10 @@ WgmmaOp findCarriedDot(Block &block) {
   WgmmaOp dot = dots.back();
   if (!dot->hasOneUse() || *dot->user_begin() != block.getTerminator() ||
       !isa<SharedType>(dot.getLhs().getType()) ||
-      !continuationOf(loop.getRegionIterArg(dot->use_begin()->getOperandNumber())))
+      !continues(dot, loop.getRegionIterArg(dot->use_begin()->getOperandNumber())))
     return {};
   for (Operation *later = dot; later; later = later->getNextNode())
-    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp>(later) ||
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, TakeOp, ToSharedOp>(later) ||
         (stagesInLoop(dot) && writesShared(later)))
       return {};
   for (Value buffer : buffersOf(dot)) {

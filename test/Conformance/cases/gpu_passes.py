@@ -39,3 +39,25 @@ def an_epilogue_has_a_channel_of_its_own_in_a_block_of_two_warps(rng):
     a, b, c = (small(rng, shape, np.float16) for shape in [(256, 64), (64, 16), (256, 16)])
     y = a.astype(float) @ b + c + np.tile(c[:4].astype(float) @ b[:16], (64, 1))
     return Gives(source, dict(A=a, B=b, C=c), dict(Y=y), atol=ANY_ZERO)
+
+
+@case("kernels")
+def an_operand_is_staged_after_a_loops_last_tensor_core_dot(rng):
+    source = """
+        kernel three(A: f32[128, 64], C: f16[128, 16], D: f16[16, 64], n: int,
+                     out Y: f32[128, 64], out Z: f32[128, 64], out W: f32[16, 16]):
+            grid(1)
+            y, z, w = zeros([128, 64]), zeros([128, 64]), zeros([16, 16])
+            a, b, c, d, f = A[:], A[0:64], C[:], D[:], A[0:16, 0:16]
+            for k in range(n):
+                y = dot(a + k, b + k, y, precision="tf32")
+                z += c @ d
+                w += (f + k) @ f
+            Y[:] = y
+            Z[:] = z
+            W[:] = w
+    """
+    a, c, d = small(rng, (128, 64)), small(rng, (128, 16), np.float16), small(rng, (16, 64), np.float16)
+    y = sum((a + k) @ (a[:64] + k) for k in range(3))
+    w = sum((a[:16, :16] + k) @ a[:16, :16] for k in range(3))
+    return Gives(source, dict(A=a, C=c, D=d, n=3), dict(Y=y, Z=3 * c.astype(float) @ d, W=w), atol=ANY_ZERO)

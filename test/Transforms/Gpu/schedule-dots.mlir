@@ -125,3 +125,21 @@ tile.kernel @released_after_the_last_reader(%n: i64 {tile.param = #tile.param<"n
   %1 = tilegpu.from_shared %b : !buffer -> tensor<64x64xf16>
   %2 = arith.addf %0, %1 : tensor<64x64xf16>
 }
+
+// Changing places would copy registers that are still being written.
+// CHECK-LABEL: @sums_that_change_places(
+// CHECK:       scf.for
+// CHECK-NOT:   tilegpu.wgmma_wait
+// CHECK:       %[[DONE:.*]]:2 = tilegpu.wgmma_wait pending 0
+// CHECK:       scf.yield %[[DONE]]#0, %[[DONE]]#1
+tile.kernel @sums_that_change_places(%n: i64 {tile.param = #tile.param<"n", in scalar "i64">}) {
+  tile.grid %n, %n, %n
+  %zero = arith.constant dense<0.0> : !sum
+  %ring = tilegpu.channel 4 of [!buffer]
+  %sums:2 = scf.for %i = %n to %n step %n iter_args(%y = %zero, %z = %zero) -> (!sum, !sum) : i64 {
+    %b = tilegpu.take %ring : !buffer
+    %0 = tilegpu.wgmma %b, %b, %z <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    %1 = tilegpu.wgmma %b, %b, %y <down = 1, across = 1, blocks = 1, columns = 64> : !buffer, !buffer -> !sum
+    scf.yield %0, %1 : !sum, !sum
+  }
+}
