@@ -1,3 +1,4 @@
+#include "Computations.h"
 #include "tric/Analysis/Invariance.h"
 #include "tric/Analysis/Ranges.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
@@ -50,7 +51,7 @@ public:
     Type element = getElementTypeOrSelf(result);
     if (!element.isInteger(32) && !element.isInteger(64))
       return;
-    if (isa<tile::NumSmsOp>(op) || (passed < mostHostValues && isLaunchInvariant(result))) {
+    if (isa<tile::NumSmsOp>(op) || (passed < mostHostValues && isSameOnHost(result))) {
       OpBuilder top = OpBuilder::atBlockBegin(&kernel.getBlock());
       replacements.emplace_back(result, pass(top, materializeInvariant(top, result)));
     } else if (passed < mostHostValues &&
@@ -58,7 +59,7 @@ public:
       Value divisor = op->getOperand(1);
       if (auto splat = divisor.getDefiningOp<tile::SplatOp>())
         divisor = splat.getSource();
-      if (isLaunchInvariant(divisor))
+      if (isSameOnHost(divisor))
         replacements.emplace_back(result, multiply(op, divisor));
     }
   }

@@ -1,5 +1,6 @@
 #include "TensorMaps.h"
 
+#include "Computations.h"
 #include "tric/Analysis/Invariance.h"
 #include "tric/Analysis/Roots.h"
 #include "tric/Dialect/Tile/Steps.h"
@@ -92,7 +93,7 @@ bool SliceAccess::suitsTma(int64_t inner, int64_t leastRank) const {
   return !mask && !element.isInteger(1) && access.getAxis() == inner &&
          access.getWidth() * tile::byteWidthOf(element) == 16 &&
          whole.getType().getRank() >= leastRank && whole.getType().getRank() <= mostAxes &&
-         stepsSuitTma(inner) && llvm::all_of(whole.getOperands(), isLaunchInvariant) &&
+         stepsSuitTma(inner) && llvm::all_of(whole.getOperands(), isSameOnHost) &&
          !failsGuards(whole, axes[inner]);
 }
 

@@ -61,3 +61,16 @@ def an_operand_is_staged_after_a_loops_last_tensor_core_dot(rng):
     y = sum((a + k) @ (a[:64] + k) for k in range(3))
     w = sum((a[:16, :16] + k) @ a[:16, :16] for k in range(3))
     return Gives(source, dict(A=a, C=c, D=d, n=3), dict(Y=y, Z=3 * c.astype(float) @ d, W=w), atol=ANY_ZERO)
+
+
+@case("kernels")
+def a_division_sees_the_same_math_function_as_the_rest_of_the_kernel(rng):
+    source = """
+        kernel parts(x: f32, d: i32, out Y: i32[2]):
+            grid(1)
+            v = exp(x).to(i32)
+            Y[0] = v - (v // d * d + v % d)
+            w, n = clamp(v, 1, 2**30), program_id(0).to(i32) & 1
+            Y[1] = (n + 2**30) % w + (n + 2**30) // w * w - 2**30
+    """
+    return Gives(source, dict(x=20.3, d=7), dict(Y=np.zeros(2, np.int32)))
