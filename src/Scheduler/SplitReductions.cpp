@@ -105,6 +105,17 @@ Nest Splitter::finish() {
   return nest;
 }
 
+/// Whether an element that `group` overwrites is also read for another, as `Y[r, 0]` is for all of
+/// its row.
+static bool sharesOverwritten(const Group &group) {
+  return llvm::any_of(termsIn(valuesOf(group.writes), Term::Read), [&](Ref read) {
+    return llvm::any_of(group.writes, [&](const Statement &write) {
+      return read->tensor()->base() == write.buffer() &&
+             (read->tensor() != write.tensor || !llvm::equal(read->subscripts(), write.indices));
+    });
+  });
+}
+
 std::vector<Nest> Splitter::split() {
   constexpr size_t mostLaunches = 3;
   std::vector<Nest> nests;
@@ -121,6 +132,9 @@ std::vector<Nest> Splitter::split() {
     nests.push_back(storeParts(
         llvm::filter_to_vector(left, [&](Ref other) { return shareLoops(left[0], other); })));
   }
+  // The last launch shares each row among programs too, and those run in any order.
+  if (sharesOverwritten(rest))
+    return {};
   nests.push_back(finish());
   return llvm::all_of(nests, hasSoundTiles) ? nests : std::vector<Nest>();
 }

@@ -1,0 +1,24 @@
+"""A comprehension's reductions in helpers' loops, and beside updates in place."""
+
+import numpy as np
+from harness import Gives, case
+from reference import distinct, small
+
+
+@case("comprehension")
+def a_split_row_is_not_read_while_it_is_updated(rng):
+    source = """
+        kernel k(inout Y: i32[R, C], out Z: i32[R, C]):
+            Y[r, c] := Y[r, c] + 1
+            Z[r, c] := Y[r, c] - Y[r, 0] + max(Y[r, j] for j)
+    """
+    y = distinct(rng, (1, 100000), np.int32)
+    yield Gives(source, dict(Y=y), dict(Y=y + 1, Z=y - y[0, 0] + y.max() + 1))
+    # Here `c` and `d` become one index, so the two reads see the tensor under different shapes.
+    source = """
+        kernel k(inout Y: i32[R, C, D], out Z: i32[R, C, D]):
+            Y[r, c, d] := Y[r, c, d] + 1
+            Z[r, c, d] := Y[r, c, d] - Y[r, 0, 0] + max(Y[r, i, j] for i, j)
+    """
+    y = y.reshape(1, 100, 1000)
+    yield Gives(source, dict(Y=y), dict(Y=y + 1, Z=y - y[0, 0, 0] + y.max() + 1))
