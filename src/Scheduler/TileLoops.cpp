@@ -78,6 +78,7 @@ Tiler::Tile Tiler::computeResult(Ref result) {
   for (Block *block : {op.getBeforeBody(), op.getAfterBody()}) {
     OpBuilder builder = OpBuilder::atBlockBegin(block);
     Scope inner{scope, &builder};
+    inner.bindings[state].loop = loop;
     for (BlockArgument argument : block->getArguments())
       inner.bindings[state].carried.push_back(
           {argument, argument.getArgNumber() < count ? axes : Refs()});

@@ -134,6 +134,17 @@ SmallVector<Tiler::Tile> Tiler::emitDots(ArrayRef<Ref> sums, bool dealt) {
       totals, [&](Value total) { return Tile{reshape(total, shapeOf(axes)), axes}; });
 }
 
+/// Whether `term` depends on the state of this very `loop`. Other loops give theirs the same name.
+static bool belongsTo(Ref term, Ref loop) {
+  SetVector<Ref> reached;
+  reached.insert(loop);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (Ref operand : reached[next]->operands)
+      if (operand->uses(loop->operands[0]))
+        reached.insert(operand);
+  return reached.contains(term);
+}
+
 Tiler::Tile Tiler::computeReduce(Ref reduction) {
   const Group &group = nest->group;
   Refs together = {reduction};
@@ -142,6 +153,11 @@ Tiler::Tile Tiler::computeReduce(Ref reduction) {
       together = llvm::filter_to_vector<4>(pass.reductions, [&](Ref other) {
         return llvm::is_contained(group.contractions, other) ==
                llvm::is_contained(group.contractions, reduction);
+      });
+  for (Ref index : reduction->free)
+    if (index->isLoopState())
+      llvm::erase_if(together, [&](Ref other) {
+        return other != reduction && !belongsTo(other, bindingOf(index).loop);
       });
   for (auto [term, tile] : llvm::zip(together, emitReductions(together, /*dealt=*/false)))
     scope->tiles[term] = tile;

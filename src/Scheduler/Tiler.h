@@ -35,6 +35,7 @@ private:
     int64_t length = 1;
     /// A loop's state: its values, and last the count of iterations.
     SmallVector<Tile, 0> carried = {};
+    Ref loop = nullptr;
   };
   struct Scope {
     Scope(Scope *outer, mlir::OpBuilder *builder) : outer(outer), builder(builder) {}

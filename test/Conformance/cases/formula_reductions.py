@@ -22,3 +22,28 @@ def a_split_row_is_not_read_while_it_is_updated(rng):
     """
     y = y.reshape(1, 100, 1000)
     yield Gives(source, dict(Y=y), dict(Y=y + 1, Z=y - y[0, 0, 0] + y.max() + 1))
+
+
+@case("comprehension")
+def each_loop_of_a_helper_has_its_own_reductions(rng):
+    source = """
+        def halve(X, r, n):
+            a = 1.0
+            for t in range(n):
+                a = 0.5 * sum(X[r, c] * a for c)
+            return a
+
+        def count(X, r, n):
+            a, b = 1, 2
+            for t in range(n):
+                a, b = sum(int(X[r, c] > 0) * b for c), max(int(X[r, c]) + a for c)
+            return a + b
+
+        kernel k(X: f32[R, C], n: int, out Y: f32[R]):
+            Y[r] := halve(X, r, n) + count(X, r, n)
+    """
+    x = small(rng, (5, 20))
+    a, b = np.full(5, 1), np.full(5, 2)
+    for _ in range(3):
+        a, b = (x > 0).sum(1) * b, x.max(1) + a
+    return Gives(source, dict(X=x, n=3), dict(Y=(0.5 * x.sum(1)) ** 3 + a + b))
