@@ -314,7 +314,10 @@ Value Evaluator::reduceClauses(const Value &reduction, const ast::Generator &gen
       throw Failure(e.error(target->range, Diag::IndexName)
                     << "a range gives one index, but this is '" << sourceText(target->range) << "'"
                     << hint << "give each its own 'for': sum(... for c for r in range(3))");
-    if (!isCompileTime(items) || !isUnrolled(generator, name->text, *range))
+    // The identity of `max` and `min` has the term's type, which an empty list does not tell.
+    bool needsType = llvm::is_contained({"max", "min"}, reduction.get<Function>()->name());
+    if (!isCompileTime(items) || !isUnrolled(generator, name->text, *range) ||
+        (needsType && toStaticRange(e, *range).count == 0 && !picksItems(generator, name->text)))
       return reduceIndex(reduction, *target, range, rest);
   }
   std::vector<Value> terms;

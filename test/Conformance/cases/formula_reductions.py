@@ -47,3 +47,21 @@ def each_loop_of_a_helper_has_its_own_reductions(rng):
     for _ in range(3):
         a, b = (x > 0).sum(1) * b, x.max(1) + a
     return Gives(source, dict(X=x, n=3), dict(Y=(0.5 * x.sum(1)) ** 3 + a + b))
+
+
+@case("comprehension")
+def an_empty_constant_range_in_a_helper_gives_the_identity(rng):
+    source = """
+        def nothing(X, i):
+            return min(X[i + r] for r in range(0))
+
+        def triangle(X, i):
+            return max(X[i + r + s] for r in range(3) for s in range(r))
+
+        kernel k(X: f32[N], out Least: i32[N], out Most: f32[N - 3], I: i32[N]):
+            Least[i] := nothing(I, i)
+            Most[i] := triangle(X, i)
+    """
+    x = -distinct(rng, 12)
+    return Gives(source, dict(X=x, I=x.astype(np.int32)),
+                 dict(Least=np.full(12, 2 ** 31 - 1), Most=np.max([x[1:-2], x[2:-1], x[3:]], axis=0)))
