@@ -41,6 +41,9 @@ Selection::Axis selectSlice(Emitter &e, const Subscript &slice, mlir::Value size
   if (*extent <= 0)
     throw Failure(e.error(slice.range, Diag::EmptySlice)
                   << "the length of a slice must be positive, but is " << *extent);
+  // After a constant start the end is a constant too, even if only its polynomial shows that.
+  if (std::optional<int64_t> start = constantOf(lo); start && inTile)
+    placeInTile(e, e.index(uint64_t(*start) + *extent), *constantOf(size), true, slice.end.range);
   int64_t length = (*extent - 1) / step + 1;
   return {Selection::Axis::Slice, lo, length, length == 1 ? 1 : step};
 }
