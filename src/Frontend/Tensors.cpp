@@ -2,6 +2,7 @@
 
 #include "Arguments.h"
 #include "Operators.h"
+#include "Types.h"
 
 namespace tric::frontend {
 namespace {
@@ -19,6 +20,18 @@ mlir::Value productOf(Emitter &e, ArrayRef<mlir::Value> factors) {
   for (mlir::Value factor : factors)
     product = e.multiply(product, factor);
   return product;
+}
+
+/// Whether the product of `sizes` is the true one, and has not wrapped around.
+mlir::Value hasTrueProduct(Emitter &e, ArrayRef<mlir::Value> sizes) {
+  if (llvm::count_if(sizes, [](mlir::Value size) { return constantOf(size) != 1; }) < 2)
+    return e.flag(true);
+  mlir::Value product;
+  for (mlir::Value size : sizes) {
+    mlir::Value factor = convert(e, Array{size, ElementType::I64}, ElementType::F64).ir;
+    product = product ? e.map<arith::MulFOp>(product, factor) : factor;
+  }
+  return e.compare(FloatPredicate::OLT, product, e.floatLike(product, 0x1p63));
 }
 
 /// Leaves nothing inside the tensor where `condition` is false. A tensor of rank 0 gets a dropped
@@ -139,18 +152,21 @@ Tensor reshapeTensor(Emitter &e, const Value &value, const Value &shape, bool ch
                     << "one size may be -1, for whatever keeps the total");
   }
   mlir::Value total = productOf(e, tensor.lengths());
-  if (mlir::Value *open = llvm::find(sizes, e.index(-1)); open != sizes.end()) {
+  mlir::Value *open = llvm::find(sizes, e.index(-1));
+  if (open != sizes.end())
     *open = e.index(1);
+  mlir::Value isTrue = hasTrueProduct(e, sizes);
+  if (open != sizes.end())
     *open = e.map<tile::FloorDivOp>(total, productOf(e, sizes));
-  }
   mlir::Value newTotal = productOf(e, sizes), fits = e.flag(true);
-  if (std::optional<int64_t> excess = e.polynomials.difference(newTotal, total); !excess) {
-    fits = e.compare(Predicate::eq, newTotal, total);
-    if (checked)
-      e.create<tile::AssertOp>(fits, "'reshape' must keep the tensor's total size");
-  } else if (*excess != 0) {
+  std::optional<int64_t> excess = e.polynomials.difference(newTotal, total);
+  if (excess.value_or(0) != 0 || isTrue == e.flag(false))
     throw Failure(e.error(shape.range, Diag::ReshapeTotal)
                   << "cannot reshape " << describe(value) << " to another number of elements");
+  if (!excess) {
+    fits = e.both(e.compare(Predicate::eq, newTotal, total), isTrue);
+    if (checked)
+      e.create<tile::AssertOp>(fits, "'reshape' must keep the tensor's total size");
   }
 
   // Whatever the sizes, the result must not reach outside the tensor that it is made from.

@@ -98,6 +98,7 @@ def a_reshaped_tensor_stays_inside_the_original(rng):
                     dict(Row=np.pad(gather(x, np.array([row])).reshape(2, 3), [(0, 1), (0, 1)]),
                          Rows=np.pad(gather(x, lo + np.arange(2)).reshape(3, 4), [(0, 1), (0, 0)])))
     yield Stops("kernel k(X: f32[N], n: int):\n    grid(1)\n    X.reshape([n, 2])\n", dict(X=x[0], n=4), ["total"])
+    yield Stops("kernel k(X: f32[N], n: int):\n    grid(1)\n    X.reshape([n, 4])\n", dict(X=x[0, :4], n=2 ** 62 + 1), ["total"])
 
 
 @case("language")
