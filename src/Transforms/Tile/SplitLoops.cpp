@@ -6,6 +6,7 @@
 #include "tric/Analysis/Ranges.h"
 #include "tric/Dialect/Tile/Edges.h"
 
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -60,7 +61,8 @@ static std::optional<Mask> matchMask(scf::ForOp loop, arith::CmpIOp compare, boo
       mask.factor += factor;
       continue;
     }
-    if (!loop.isDefinedOutsideOfLoop(scalar))
+    // The form of `num_programs` names what the grid is computed from, which may come later.
+    if (!loop.isDefinedOutsideOfLoop(scalar) || !DominanceInfo().properlyDominates(scalar, loop))
       return std::nullopt;
     auto [least, most] = ranges.of(scalar);
     magnitude += std::abs(factor) * std::max<WideInt>(-WideInt(least), most);

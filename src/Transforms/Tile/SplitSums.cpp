@@ -205,6 +205,9 @@ private:
 
   /// The parts go along the third axis.
   void renumberPrograms() {
+    // The number of parts is in the grid now, so it must not ask for the grid's size.
+    for (Operation &op : llvm::make_range(kernel.getBlock().begin(), b.getInsertionPoint()))
+      op.walk([&](NumProgramsOp size) { size.replaceAllUsesWith(sizes[size.getAxis()]); });
     SmallVector<Operation *> old;
     kernel.walk([&](Operation *op) {
       if (isa<ProgramIdOp, NumProgramsOp>(op) && op->getAttr("axis") == b.getI32IntegerAttr(2))
