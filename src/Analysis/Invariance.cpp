@@ -12,10 +12,12 @@ static bool isFact(Operation *op) {
   return isa<tile::MultipleOfOp, tile::BoundedOp, gpu::HostOp>(op);
 }
 
+static bool isCheck(Operation *op) { return isa<tile::AssertOp, tile::AssumeOp>(op); }
+
 static bool isScalar(Type type) { return type.isIntOrFloat() || isa<tile::PointerType>(type); }
 
 /// The values from outside that `op` and its regions use, if it only computes scalars from them.
-static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
+static std::optional<SmallVector<Value>> inputsOf(Operation *op, bool despiteChecks) {
   SmallVector<Value> inputs;
   // A loop that the programs may skip need not end where they do.
   bool alwaysRuns = isa<tile::KernelOp>(op->getParentOp());
@@ -23,7 +25,8 @@ static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
     if (isa<tile::ProgramIdOp, gpu::BlockIdOp>(inner) ||
         (!alwaysRuns && isa<LoopLikeOpInterface>(inner)) ||
         !llvm::all_of(inner->getResultTypes(), isScalar) ||
-        (inner->getNumRegions() == 0 && !isMemoryEffectFree(inner)))
+        (inner->getNumRegions() == 0 && !isMemoryEffectFree(inner) &&
+         !(despiteChecks && isCheck(inner))))
       return WalkResult::interrupt();
     for (Value operand : inner->getOperands())
       if (!op->isAncestor(operand.getParentBlock()->getParentOp()))
@@ -34,7 +37,7 @@ static std::optional<SmallVector<Value>> inputsOf(Operation *op) {
 }
 
 /// The operations that compute `root`, operands first, if it is launch-invariant.
-static std::optional<SmallVector<Operation *>> computationOf(Value root) {
+static std::optional<SmallVector<Operation *>> computationOf(Value root, bool despiteChecks) {
   SmallVector<Operation *> order;
   DenseSet<Operation *> seen;
   SmallVector<std::pair<Value, bool>> stack{{root, false}};
@@ -49,7 +52,7 @@ static std::optional<SmallVector<Operation *>> computationOf(Value root) {
       return std::nullopt;
     if (!op || !seen.insert(op).second)
       continue;
-    std::optional<SmallVector<Value>> inputs = inputsOf(op);
+    std::optional<SmallVector<Value>> inputs = inputsOf(op, despiteChecks);
     if (!inputs)
       return std::nullopt;
     stack.push_back({value, true});
@@ -59,10 +62,17 @@ static std::optional<SmallVector<Operation *>> computationOf(Value root) {
   return order;
 }
 
-bool isLaunchInvariant(Value value) { return computationOf(value).has_value(); }
+bool isLaunchInvariant(Value value) {
+  return computationOf(value, /*despiteChecks=*/false).has_value();
+}
+
+bool isInvariantButForChecks(Value value) {
+  return computationOf(value, /*despiteChecks=*/true).has_value();
+}
 
 Value materializeInvariant(OpBuilder &builder, Value value) {
-  std::optional<SmallVector<Operation *>> computation = computationOf(value);
+  std::optional<SmallVector<Operation *>> computation =
+      computationOf(value, /*despiteChecks=*/true);
   assert(computation && "the value is not launch-invariant");
   IRMapping copies;
   for (Operation *op : *computation) {
@@ -71,10 +81,10 @@ Value materializeInvariant(OpBuilder &builder, Value value) {
       continue;
     }
     builder.clone(*op, copies)->walk([](Operation *inner) {
-      if (isFact(inner)) {
+      if (isFact(inner))
         inner->replaceAllUsesWith(inner->getOperands());
+      if (isFact(inner) || isCheck(inner))
         inner->erase();
-      }
     });
   }
   return copies.lookupOrDefault(value);

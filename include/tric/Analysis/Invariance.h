@@ -11,9 +11,12 @@ namespace tric {
 /// constants, `tile.num_sms` and `tile.num_programs` alone. Branches may be among them, and
 /// loops that are computed along with the conditions on which they run.
 bool isLaunchInvariant(mlir::Value value);
+/// The same, but the branches and loops may hold a `tile.assert` or `tile.assume`.
+bool isInvariantButForChecks(mlir::Value value);
 
 /// Clones the computation of a launch-invariant `value` at the builder's place. The copy has no
-/// `tile.multiple_of` or `tile.bounded` in it, so a guard may test what those state.
+/// `tile.multiple_of` or `tile.bounded` in it, so a guard may test what those state. It has no
+/// checks either.
 mlir::Value materializeInvariant(mlir::OpBuilder &builder, mlir::Value value);
 
 } // namespace tric

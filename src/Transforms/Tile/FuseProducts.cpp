@@ -30,8 +30,9 @@ namespace {
 
 struct FuseProductsPass : impl::FuseProductsBase<FuseProductsPass> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (isa<arith::AddFOp, arith::SubFOp>(op))
+    bool keepsScalars = launchMultiplies(getOperation());
+    getOperation().walk([&](Operation *op) {
+      if (isa<arith::AddFOp, arith::SubFOp>(op) && (!keepsScalars || isTile(op->getResult(0))))
         fuseInto(op);
     });
   }

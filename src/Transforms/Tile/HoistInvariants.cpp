@@ -31,7 +31,10 @@ static bool hoistFrom(LoopLikeOpInterface loop, Ranges &ranges) {
   auto mayMove = [&](Operation *op, Region *) {
     if (isa<LoadOp, GatherOp>(op))
       return writes.lastChangeTo(op) == 0 && (runs || cannotFault(op));
-    return isPure(op) || ((runs || isa<ReduceOp, ScanOp>(op)) && isMemoryEffectFree(op));
+    if (runs)
+      return isMemoryEffectFree(op);
+    // A loop that the program skips may be far too long to run.
+    return (isa<ReduceOp, ScanOp>(op) ? isMemoryEffectFree(op) : isPure(op)) && !containsLoop(op);
   };
   return moveLoopInvariantCode(
              loop.getLoopRegions(),

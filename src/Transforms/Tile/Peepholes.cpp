@@ -36,6 +36,8 @@ static LogicalResult scaleExponent(math::ExpOp op, PatternRewriter &rewriter) {
   if (!getElementTypeOrSelf(op).isF32() || !product || !product->hasOneUse() ||
       !matchPattern(product.getRhs(), m_ConstantFloat(&factor)))
     return rewriter.notifyMatchFailure(op, "the argument is not scaled by a constant");
+  if (!isTile(op) && launchMultiplies(op->getParentOfType<KernelOp>()))
+    return rewriter.notifyMatchFailure(op, "a size or the grid may depend on how it rounds");
   APFloat scaled =
       convertFloat(APFloat(factor.convertToFloat() * std::numbers::log2e), APFloat::IEEEsingle());
   if (!scaled.isNormal())

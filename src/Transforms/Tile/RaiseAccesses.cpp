@@ -332,7 +332,13 @@ struct RaiseAccessesPass : impl::RaiseAccessesBase<RaiseAccessesPass> {
         access->erase();
     if (raised.empty())
       return;
-    kernel.walk([](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
+    kernel.walk([](LoopLikeOpInterface loop) {
+      moveLoopInvariantCode(
+          loop.getLoopRegions(),
+          [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+          [](Operation *op, Region *) { return isPure(op) && !containsLoop(op); },
+          [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+    });
     simplify(kernel);
   }
 };

@@ -194,6 +194,11 @@ struct ResolveHintsPass : impl::ResolveHintsBase<ResolveHintsPass> {
         op->erase();
       }
     });
+    // The stub cannot run a loop that has a check in it, so it gets a copy without.
+    if (checked) {
+      forgetFacts(*kernel.getBlock().getOps<GridOp>().begin());
+      isolateLaunchChecks(kernel);
+    }
     if (!stateFacts)
       return;
     // A condition and the code that it speaks of must share their values.

@@ -60,6 +60,10 @@ bool containsDot(Operation *op) {
   return op->walk([](DotOp) { return WalkResult::interrupt(); }).wasInterrupted();
 }
 
+bool containsLoop(Operation *op) {
+  return op->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
 std::optional<Inequality> inequalityOf(arith::CmpIOp compare, bool outcome) {
   Value lhs = compare.getLhs(), rhs = compare.getRhs();
   switch (outcome ? compare.getPredicate() : arith::invertPredicate(compare.getPredicate())) {
@@ -76,10 +80,23 @@ std::optional<Inequality> inequalityOf(arith::CmpIOp compare, bool outcome) {
   }
 }
 
+bool launchMultiplies(KernelOp kernel) {
+  DenseSet<Operation *> needed;
+  bool multiplies = false;
+  for (Operation &op : llvm::reverse(kernel.getBlock()))
+    if (isa<ExtentOp, GridOp, RequireOp>(op) || needed.contains(&op))
+      op.walk([&](Operation *inner) {
+        multiplies |= isa<arith::MulFOp>(inner);
+        for (Value operand : inner->getOperands())
+          needed.insert(operand.getDefiningOp());
+      });
+  return multiplies;
+}
+
 void forgetFacts(Operation *launchOp) {
   OpBuilder builder(launchOp);
   for (OpOperand &operand : launchOp->getOpOperands())
-    if (isLaunchInvariant(operand.get()))
+    if (isInvariantButForChecks(operand.get()))
       operand.set(materializeInvariant(builder, operand.get()));
 }
 

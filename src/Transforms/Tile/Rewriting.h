@@ -40,6 +40,8 @@ bool isUniform(mlir::Value value);
 mlir::Value scalarOf(mlir::OpBuilder &builder, mlir::Value uniform);
 
 bool containsDot(mlir::Operation *op);
+/// Whether `op` is a loop or has one inside.
+bool containsLoop(mlir::Operation *op);
 
 /// The statement `lesser + gap <= greater`.
 struct Inequality {
@@ -62,7 +64,11 @@ Fact stateFact(mlir::OpBuilder &builder, mlir::Value value, Numbers... numbers) 
   return fact;
 }
 
-/// Computes the operands of a launch operation afresh, with no facts.
+/// Whether a size, the grid or a requirement is computed with a float product. The stub rounds that
+/// as the source has it, and so must the programs, or they may find other sizes.
+bool launchMultiplies(KernelOp kernel);
+
+/// Computes the operands of a launch operation afresh, with no facts and no checks.
 void forgetFacts(mlir::Operation *launchOp);
 /// Does so for all that the stub checks, so that no fold can use a fact to remove its own check.
 void isolateLaunchChecks(KernelOp kernel);

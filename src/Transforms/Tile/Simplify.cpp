@@ -2,6 +2,8 @@
 
 #include "Rewriting.h"
 
+#include "tric/Analysis/Invariance.h"
+
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -60,6 +62,30 @@ struct ShrinkElementwise : OpTraitRewritePattern<OpTrait::Elementwise> {
   }
 };
 
+/// One of MLIR's patterns for branches. Those merge neighbours, but a branch around a loop that the
+/// stub evaluates must not take in what only the GPU can do.
+class BranchPattern : public OpRewritePattern<scf::IfOp> {
+public:
+  explicit BranchPattern(std::unique_ptr<RewritePattern> pattern)
+      : OpRewritePattern(pattern->getContext(), pattern->getBenefit()),
+        pattern(std::move(pattern)) {}
+
+  LogicalResult matchAndRewrite(scf::IfOp branch, PatternRewriter &rewriter) const override {
+    auto previous = dyn_cast_or_null<scf::IfOp>(branch->getPrevNode());
+    if (previous && (mayServeStub(previous) || mayServeStub(branch)))
+      return rewriter.notifyMatchFailure(branch, "it must stay apart from its neighbour");
+    return pattern->matchAndRewrite(branch, rewriter);
+  }
+
+private:
+  static bool mayServeStub(scf::IfOp branch) {
+    return !branch->use_empty() && containsLoop(branch) &&
+           isInvariantButForChecks(branch.getResult(0));
+  }
+
+  std::unique_ptr<RewritePattern> pattern;
+};
+
 struct SimplifyPass : impl::SimplifyBase<SimplifyPass> {
   void runOnOperation() override { simplify(getOperation()); }
 };
@@ -94,6 +120,9 @@ static RewritePatternSet collectPatterns(MLIRContext *context) {
       return name.getStringRef() == arith::MulSIExtendedOp::getOperationName();
     });
   });
+  for (std::unique_ptr<RewritePattern> &pattern : patterns.getNativePatterns())
+    if (pattern->getRootKind() == OperationName(scf::IfOp::getOperationName(), context))
+      pattern = std::make_unique<BranchPattern>(std::move(pattern));
   patterns.add<ShrinkElementwise>(context);
   patterns.add(moveSplat<BroadcastOp>);
   patterns.add(moveSplat<ReshapeOp>);

@@ -42,7 +42,8 @@ def HoistInvariants : KernelPass<"tile-hoist-invariants"> {
   let summary = "moves what a loop does not change out of it";
   let description = [{
     A read moves if the loop has no acquire and no write that may alias it, and if either the loop is
-    known to run or the read is a slice of a tensor parameter.
+    known to run or the read is a slice of a tensor parameter. An inner loop moves only out of one
+    that is known to run.
   }];
 }
 
@@ -134,7 +135,10 @@ def SinkScalings : KernelPass<"tile-sink-scalings"> {
 
 def FuseProducts : KernelPass<"tile-fuse-products"> {
   let summary = "fuses a float product with no other use into the sum that takes it";
-  let description = [{ This drops a rounding. It runs late, since other rewrites look for products. }];
+  let description = [{
+    This drops a rounding. It runs late, since other rewrites look for products. Scalars are left
+    alone where a size, the grid or a requirement has a float product, so that they match the stub's.
+  }];
 }
 
 def NarrowFloats : KernelPass<"tile-narrow-floats"> {
