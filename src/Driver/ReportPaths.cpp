@@ -168,16 +168,15 @@ std::string whyNoTmaAddition(tile::AtomicOp atomic) {
          "no other kind of access to this tensor, and no atomic that releases";
 }
 
-/// Whether a dot may follow an atomic that acquires, in the same program.
-bool acquiresBeforeDot(tile::KernelOp kernel) {
+/// Whether `staged` may follow an atomic that acquires, in the same program.
+bool followsAcquire(gpu::ToSharedOp staged) {
   bool acquired = false, found = false;
-  kernel.walk([&](Operation *op) {
+  kernelOf(staged).walk([&](Operation *op) {
     auto atomic = dyn_cast<tile::AtomicOp>(op);
     acquired |= atomic && atomic.acquires();
     // A loop is visited after its body, which it may run again.
-    if (isa<gpu::WgmmaOp, gpu::MmaOp, LoopLikeOpInterface>(op) && acquired &&
-        !op->hasAttr(gpu::programsAttrName))
-      op->walk([&](Operation *inner) { found |= isa<gpu::WgmmaOp, gpu::MmaOp>(inner); });
+    bool repeats = isa<LoopLikeOpInterface>(op) && !op->hasAttr(gpu::programsAttrName);
+    found |= acquired && (op == staged || (repeats && op->isAncestor(staged)));
   });
   return found;
 }
@@ -188,7 +187,7 @@ std::string whyNotPipelined(Operation *load, gpu::ToSharedOp staged) {
   bool hasProducer = tile::targetOf(load).hasProducerRole();
   if (hasProducer && gpu::warpsOf(load) > 16)
     return "the loading warps need room in the block; use at most 16 warps";
-  if (acquiresBeforeDot(kernelOf(load)))
+  if (followsAcquire(staged))
     return "no read may move above an atomic that acquires; use sem=\"relaxed\" if that suffices";
   if (!isReadOnly(memoryOf(load)))
     return "the kernel may write this memory; read it from an input parameter";

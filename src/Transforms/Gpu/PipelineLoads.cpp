@@ -153,20 +153,15 @@ SmallVector<ToSharedOp> offerBuffers(tile::KernelOp kernel,
   return offered;
 }
 
-/// No read may move above an acquire. One that comes after all the dots holds none of them up.
-bool acquiresBeforeDots(tile::KernelOp kernel) {
-  bool acquired = false;
-  for (Operation &statement : kernel.getBlock()) {
-    bool stages = false;
-    statement.walk([&](Operation *op) {
-      auto atomic = dyn_cast<tile::AtomicOp>(op);
-      acquired |= atomic && atomic.acquires();
-      stages |= isa<ToSharedOp, WgmmaOp, MmaOp>(op);
-    });
-    if (acquired && stages)
-      return true;
-  }
-  return false;
+/// The first of the kernel's own statements that is or contains an acquire.
+Operation *firstAcquire(tile::KernelOp kernel) {
+  auto acquires = [](tile::AtomicOp atomic) {
+    return atomic.acquires() ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  for (Operation &statement : kernel.getBlock())
+    if (statement.walk(acquires).wasInterrupted())
+      return &statement;
+  return nullptr;
 }
 
 struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
@@ -174,7 +169,7 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
     tile::KernelOp kernel = getOperation();
     // A block has at most 32 warps, and the producer needs some of its own.
     const Target &target = tile::targetOf(kernel);
-    if ((target.hasProducerRole() && warpsOf(kernel) > 16) || acquiresBeforeDots(kernel))
+    if (target.hasProducerRole() && warpsOf(kernel) > 16)
       return;
 
     // A channel keeps its memory for the whole kernel, so loads in loops choose first. Loads of one
@@ -199,7 +194,11 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
     DenseMap<Type, Lifetime> latest;
     Timeline timeline(kernel);
     llvm::MapVector<Operation *, std::pair<ToSharedOp, Path>> chosen;
+    Operation *acquire = firstAcquire(kernel);
     for (ToSharedOp staged : candidates) {
+      // No read may move above an acquire.
+      if (acquire && !kernel.getBlock().findAncestorOpInBlock(*staged)->isBeforeInBlock(acquire))
+        continue;
       Operation *load = staged.getSource().getDefiningOp();
       if (!isa_and_nonnull<tile::LoadOp, tile::GatherOp>(load) || chosen.contains(load) ||
           addressing.contains(load))

@@ -215,6 +215,25 @@ def decoded_weights_feed_a_dot(rng):
 
 
 @case("kernels")
+def a_dot_follows_a_split_loop(rng):
+    source = """
+        kernel adapted[BM=128](X: f16[M, K], W: f16[K, N], Down: f16[M, R], Up: f16[R, N], out Y: f32[M, N]):
+            grid(cdiv(M, BM), cdiv(N, 64))
+            m, n = program_id(0) * BM, program_id(1) * 64
+            acc = zeros([BM, 64])
+            for k in range(0, K, 64):
+                acc += X[m:m + BM, k:k + 64] @ W[k:k + 64, n:n + 64]
+            for r in range(0, R, 64):
+                acc += Down[m:m + BM, r:r + 64] @ Up[r:r + 64, n:n + 64]
+            Y[m:m + BM, n:n + 64] = acc
+    """
+    x, w, down, up = (small(rng, shape, np.float16) for shape in [(70, 6152), (6152, 40), (70, 72), (72, 40)])
+    for rows in [64, 128]:
+        yield Gives(source, dict(X=x, W=w, Down=down, Up=up), dict(Y=x.astype(float) @ w + down.astype(float) @ up),
+                    atol=ANY_ZERO, options=["-D", f"BM={rows}"])
+
+
+@case("kernels")
 def products_are_added_atomically(rng):
     source = """
         kernel added(A: f16[M, K], B: f16[K, N], zeroed C: f32[M, N]):

@@ -51,7 +51,7 @@ def PipelineLoads : GpuPass<"pipeline-loads"> {
     the consumers. Each becomes a `tilegpu.tma_load` where TMA can do it, and otherwise, in a loop, a
     `tilegpu.async_load`. The general variant gets a producer only if that has the registers to
     realign rows. On a target with no producer, each becomes a `tilegpu.async_load` for
-    `tilegpu-form-rings`. Nothing is chosen if an acquire may come before a dot.
+    `tilegpu-form-rings`. No load is chosen that an acquire may come before.
   }];
 }
 
