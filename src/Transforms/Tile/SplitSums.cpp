@@ -68,6 +68,25 @@ std::optional<ElementType> sumTypeOf(Value sum) {
   return element.isInteger(32) ? std::optional(ElementType::I32) : std::nullopt;
 }
 
+/// Whether the stub can work out how often a loop runs.
+bool isCounted(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop && isa<KernelOp>(loop->getParentOp()) &&
+         loop.getInductionVar().getType().isInteger(64) && integerOf(loop.getStep()) &&
+         isLaunchInvariant(loop.getLowerBound()) && isLaunchInvariant(loop.getUpperBound());
+}
+
+/// The loops of dots after `loop`. They will follow an acquire, so they will not be pipelined.
+SmallVector<Operation *> dotLoopsAfter(scf::ForOp loop) {
+  SmallVector<Operation *> later;
+  for (Operation *op = loop->getNextNode(); op; op = op->getNextNode())
+    op->walk([&](LoopLikeOpInterface inner) {
+      if (containsDot(inner))
+        later.push_back(inner);
+    });
+  return later;
+}
+
 /// The kernel's first loop of dots, if all before its end may be done by several programs.
 scf::ForOp findSplittable(KernelOp kernel) {
   auto loops = kernel.getBlock().getOps<scf::ForOp>();
@@ -77,9 +96,7 @@ scf::ForOp findSplittable(KernelOp kernel) {
     return {};
   scf::ForOp loop = *first;
   bool splits =
-      loop.getNumResults() > 0 && loop.getInductionVar().getType().isInteger(64) &&
-      integerOf(loop.getStep()) && isLaunchInvariant(loop.getLowerBound()) &&
-      isLaunchInvariant(loop.getUpperBound()) &&
+      loop.getNumResults() > 0 && isCounted(loop) && llvm::all_of(dotLoopsAfter(loop), isCounted) &&
       llvm::all_of(loop.getRegionIterArgs(),
                    [&](BlockArgument sum) { return sumTypeOf(sum) && isOnlyAddedTo(sum, loop); }) &&
       llvm::all_of(llvm::make_pointer_range(
@@ -157,13 +174,21 @@ private:
     return arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value, least);
   }
 
+  Value lengthOf(scf::ForOp counted) {
+    Value first = materializeInvariant(b, counted.getLowerBound()),
+          end = materializeInvariant(b, counted.getUpperBound());
+    return apply<arith::SubIOp>(apply<arith::MaxSIOp>(end, first), first);
+  }
+  Value tripsOf(scf::ForOp counted, Value length) {
+    return divideUp(apply<arith::MinUIOp>(length, mostTrips),
+                    number(*integerOf(counted.getStep())));
+  }
+
   /// The last program adds the parts one by one, so the best number is near a square root.
   void chooseParts() {
     int64_t perTrip = cyclesPerTrip(loop), perPart = cyclesPerPart(loop);
-    Value first = materializeInvariant(b, loop.getLowerBound()),
-          end = materializeInvariant(b, loop.getUpperBound());
-    Value length = apply<arith::SubIOp>(apply<arith::MaxSIOp>(end, first), first);
-    trips = divideUp(apply<arith::MinUIOp>(length, mostTrips), number(*integerOf(loop.getStep())));
+    Value length = lengthOf(loop);
+    trips = tripsOf(loop, length);
     Value worth = apply<FloorDivOp>(apply<arith::MulIOp>(trips, perTrip), perPart);
     Value bits = apply<arith::SubIOp>(number(64), math::CountLeadingZerosOp::create(b, worth));
     Value best = apply<arith::ShLIOp>(number(1), apply<arith::ShRUIOp>(bits, 1));
@@ -175,6 +200,11 @@ private:
     Value gain = apply<arith::SubIOp>(
         apply<arith::MulIOp>(apply<arith::SubIOp>(trips, tripsPerPart), perTrip),
         apply<arith::MulIOp>(parts, perPart));
+    for (Operation *op : dotLoopsAfter(loop)) {
+      auto later = cast<scf::ForOp>(op);
+      gain = apply<arith::SubIOp>(gain,
+                                  apply<arith::MulIOp>(tripsOf(later, lengthOf(later)), latency));
+    }
     Value isShort = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, length, number(mostTrips));
     GuardOp::create(b, apply<arith::AndIOp>(isAtLeast(gain, number(setupCycles)), isShort),
                     "the programs are few and their loops long");
