@@ -19,6 +19,8 @@ namespace {
 
 /// The programs along x that run side by side, so that both operands of a product stay in L2.
 constexpr int64_t bandHeight = 16;
+/// About what a thread needs beside the accumulator of a dot that is no wgmma.
+constexpr int64_t registersBesideMma = 64;
 
 struct Schedule {
   bool persistent = false, banded = false;
@@ -41,6 +43,12 @@ int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
     accumulators =
         std::max(accumulators, inBlock[dot->getBlock()] += dot.getSplit().getSplit().registers());
   });
+  // The other dots hold their operands in registers too.
+  int64_t needed = 0;
+  kernel.walk([&](MmaOp dot) {
+    int64_t words = numElements(tile::shapeOf(dot)) * tile::byteWidthOf(dot.getType()) / 4;
+    needed = std::max(needed, words / (warpsOf(kernel) * warpSize) + registersBesideMma);
+  });
   for (Operation *load : loads) {
     Type type = load->getResult(0).getType();
     slots[type] = std::max(slots.lookup(type), copies[{load->getBlock(), type}] +=
@@ -54,7 +62,10 @@ int64_t chooseResident(tile::KernelOp kernel, ArrayRef<Operation *> loads) {
   };
   if (warpsOf(kernel) > warpsPerGroup || hasCopies(kernel))
     return 1;
-  return fit(8, 8) ? 4 : fit(6, 16) ? 3 : fit(2, 128) ? 2 : 1;
+  int64_t resident = fit(8, 8) ? 4 : fit(6, 16) ? 3 : fit(2, 128) ? 2 : 1;
+  while (resident > 1 && registersPerThread((warpsOf(kernel) + 1) * warpSize * resident) < needed)
+    --resident;
+  return resident;
 }
 
 /// Each block of a pair must have as many copies to make as the other.
