@@ -70,6 +70,34 @@ bool isInvariantButForChecks(Value value) {
   return computationOf(value, /*despiteChecks=*/true).has_value();
 }
 
+bool isApproximate(Operation *op) {
+  auto check = [](Operation *inner) {
+    bool rounds = isa<tile::ApproxOp>(inner) ||
+                  (isa<math::MathDialect>(inner->getDialect()) &&
+                   isa<FloatType>(inner->getResultTypes()[0]) &&
+                   !isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
+                        math::RoundEvenOp, math::SqrtOp, math::TruncOp>(inner));
+    return rounds ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(check).wasInterrupted();
+}
+
+bool isSameOnHost(Value value) {
+  if (!isLaunchInvariant(value))
+    return false;
+  llvm::SetVector<Value> needed;
+  needed.insert(value);
+  for (size_t i = 0; i < needed.size(); ++i) {
+    Operation *op = needed[i].getDefiningOp();
+    if (!op || isa<gpu::HostOp>(op))
+      continue;
+    if (isApproximate(op))
+      return false;
+    needed.insert_range(*inputsOf(op, /*despiteChecks=*/false));
+  }
+  return true;
+}
+
 Value materializeInvariant(OpBuilder &builder, Value value) {
   std::optional<SmallVector<Operation *>> computation =
       computationOf(value, /*despiteChecks=*/true);

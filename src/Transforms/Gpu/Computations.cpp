@@ -1,8 +1,6 @@
 #include "Computations.h"
 
-#include "tric/Analysis/Invariance.h"
-#include "tric/Dialect/TileGpu/TileGpu.h"
-
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -45,32 +43,6 @@ std::optional<Computation> computationFromCounter(scf::ForOp loop, Operation *op
 }
 
 bool isArithmetic(Operation *op) { return !op->getNumRegions() && isMemoryEffectFree(op); }
-
-static bool isApproximate(Operation *op) {
-  return isa<tile::ApproxOp>(op) ||
-         (isa<math::MathDialect>(op->getDialect()) && isa<FloatType>(op->getResultTypes()[0]) &&
-          !isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
-               math::RoundEvenOp, math::SqrtOp, math::TruncOp>(op));
-}
-
-bool isSameOnHost(Value value) {
-  if (!isLaunchInvariant(value))
-    return false;
-  llvm::SetVector<Value> needed;
-  needed.insert(value);
-  for (size_t i = 0; i < needed.size(); ++i) {
-    Operation *op = needed[i].getDefiningOp();
-    if (!op || isa<HostOp>(op))
-      continue;
-    auto check = [](Operation *inner) {
-      return isApproximate(inner) ? WalkResult::interrupt() : WalkResult::advance();
-    };
-    if (op->walk(check).wasInterrupted())
-      return false;
-    needed.insert_range(inputsOf(op));
-  }
-  return true;
-}
 
 Value makeEntryTest(OpBuilder &builder, Location loc, scf::ForOp loop) {
   return builder.createOrFold<arith::CmpIOp>(loc, arith::CmpIPredicate::slt, loop.getLowerBound(),

@@ -24,10 +24,6 @@ std::optional<Computation> computationFromCounter(mlir::scf::ForOp loop, mlir::O
 /// Whether `op` has no effects and no regions.
 bool isArithmetic(mlir::Operation *op);
 
-/// Whether the stub can evaluate `value`, and gets what the GPU would. The two differ in the last
-/// bits of a math function.
-bool isSameOnHost(mlir::Value value);
-
 /// The condition on which `loop` has a first iteration.
 mlir::Value makeEntryTest(mlir::OpBuilder &builder, mlir::Location loc, mlir::scf::ForOp loop);
 

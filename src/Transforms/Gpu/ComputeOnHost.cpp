@@ -1,4 +1,3 @@
-#include "Computations.h"
 #include "tric/Analysis/Invariance.h"
 #include "tric/Analysis/Ranges.h"
 #include "tric/Dialect/TileGpu/TileGpu.h"
@@ -26,8 +25,17 @@ bool isDivision(Operation *op) {
          !matchPattern(op->getOperand(1), m_Constant());
 }
 
-/// The divisions and SM counts whose results the GPU needs, and not only the stub.
-SmallVector<Operation *> findCandidates(tile::KernelOp kernel) {
+/// Whether a size, the grid or a requirement depends on how the stub rounds a math function.
+bool launchIsApproximate(tile::KernelOp kernel) {
+  return llvm::any_of(kernel.getBlock(), [](Operation &op) {
+    return isa<tile::GridOp, tile::ExtentOp, tile::RequireOp>(op) &&
+           !llvm::all_of(op.getOperands(), isSameOnHost);
+  });
+}
+
+/// The wanted operations whose results the GPU needs, and not only the stub.
+SmallVector<Operation *> findCandidates(tile::KernelOp kernel,
+                                        function_ref<bool(Operation *)> isWanted) {
   DenseSet<Operation *> stubOnly;
   SmallVector<Operation *> found;
   kernel.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
@@ -36,7 +44,7 @@ SmallVector<Operation *> findCandidates(tile::KernelOp kernel) {
         (op->getNumResults() && isMemoryEffectFree(op) &&
          llvm::all_of(op->getUsers(), [&](Operation *user) { return stubOnly.contains(user); })))
       stubOnly.insert(op);
-    else if (isDivision(op) || isa<tile::NumSmsOp>(op))
+    else if (isWanted(op))
       found.push_back(op);
   });
   return found;
@@ -61,6 +69,22 @@ public:
         divisor = splat.getSource();
       if (isSameOnHost(divisor))
         replacements.emplace_back(result, multiply(op, divisor));
+    }
+  }
+
+  /// Gives the programs the stub's own bits for each result.
+  void passExactly(Operation *op) {
+    auto b = ImplicitLocOpBuilder::atBlockBegin(op->getLoc(), &kernel.getBlock());
+    for (Value result : op->getResults()) {
+      Type type = result.getType();
+      if (!type.isIntOrFloat() || result.use_empty())
+        continue;
+      Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+      Value value = b.createOrFold<arith::BitcastOp>(bits, materializeInvariant(b, result));
+      value = pass(b, resize(b, value, 64));
+      if (!bits.isInteger(64))
+        value = arith::TruncIOp::create(b, bits, value);
+      replacements.emplace_back(result, b.createOrFold<arith::BitcastOp>(type, value));
     }
   }
 
@@ -139,12 +163,22 @@ private:
 
 struct ComputeOnHost : impl::ComputeOnHostBase<ComputeOnHost> {
   void runOnOperation() override {
-    SmallVector<Operation *> candidates = findCandidates(getOperation());
+    // With other sizes than the stub's, the programs would write outside their tensors.
+    if (launchIsApproximate(getOperation()))
+      move(&Rewriter::passExactly, [](Operation *op) {
+        return op->getNumResults() && isApproximate(op) && isLaunchInvariant(op->getResult(0));
+      });
+    move(&Rewriter::rewrite,
+         [](Operation *op) { return isDivision(op) || isa<tile::NumSmsOp>(op); });
+  }
+
+  void move(void (Rewriter::*rewrite)(Operation *), function_ref<bool(Operation *)> isWanted) {
+    SmallVector<Operation *> candidates = findCandidates(getOperation(), isWanted);
     if (candidates.empty())
       return;
     Rewriter rewriter(getOperation());
     for (Operation *op : candidates)
-      rewriter.rewrite(op);
+      std::invoke(rewrite, rewriter, op);
     rewriter.finish();
     for (Operation *op : candidates)
       if (op->use_empty())

@@ -1,6 +1,5 @@
 #include "TensorMaps.h"
 
-#include "Computations.h"
 #include "tric/Analysis/Invariance.h"
 #include "tric/Analysis/Roots.h"
 #include "tric/Dialect/Tile/Steps.h"

@@ -346,7 +346,7 @@ void Chooser::assumeMultiplesOfParts(TensorOp tensor, SmallVector<MultipleOfOp> 
       return;
     last = last.getDefiningOp()->getOperand(0);
   }
-  if (last.getDefiningOp() && !integerOf(last) && isLaunchInvariant(last))
+  if (last.getDefiningOp() && !integerOf(last) && isSameOnHost(last))
     facts.push_back(assume<MultipleOfOp>(
         last, "the length of a row of " + describe(kernel, roots->front()), vectorBytes));
 }

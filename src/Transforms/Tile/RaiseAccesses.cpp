@@ -77,7 +77,7 @@ private:
 bool SliceMatcher::isInvariant(Variable variable) {
   auto [place, isNew] = invariance.try_emplace(variable);
   if (isNew)
-    place->second = variable >= firstScalar && isLaunchInvariant(reader.scalarOf(variable));
+    place->second = variable >= firstScalar && isSameOnHost(reader.scalarOf(variable));
   return place->second;
 }
 

@@ -73,7 +73,7 @@ bool isCounted(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   return loop && isa<KernelOp>(loop->getParentOp()) &&
          loop.getInductionVar().getType().isInteger(64) && integerOf(loop.getStep()) &&
-         isLaunchInvariant(loop.getLowerBound()) && isLaunchInvariant(loop.getUpperBound());
+         isSameOnHost(loop.getLowerBound()) && isSameOnHost(loop.getUpperBound());
 }
 
 /// The loops of dots after `loop`. They will follow an acquire, so they will not be pipelined.

@@ -106,3 +106,33 @@ def a_long_loop_stays_in_a_loop_that_never_runs(rng):
     """
     a = small(rng, (16, 16))
     return Gives(source, dict(a=a, m=0, n=2**60), dict(Y=a @ a), atol=ANY_ZERO)
+
+
+@case("language")
+def a_size_from_a_math_function_is_the_same_for_the_programs(rng):
+    # The stub's exp(x) rounds to 10, and the GPU's may be just below.
+    for size in "i64(exp(x))", "10 if exp(x) >= 10 else 9", "tens(x)":
+        yield Gives(f"""
+            def tens(x):
+                n = 0
+                while n + 1 <= exp(x if n > 0 else 1.0):
+                    n += 1
+                return n
+
+            kernel k(out Y: f32[2, {size}], x: f32):
+                grid(2)
+                Y[program_id(0), 0:64] = program_id(0) + 1
+        """, dict(x=2.3025851), dict(Y=np.repeat([[1], [2]], 10, axis=1)))
+
+
+@case("language")
+def no_alignment_is_assumed_of_a_size_from_a_math_function(rng):
+    # Whatever exp(x) rounds to, the rows have 256 elements or more, and only some roundings align them.
+    source = """
+        kernel k(p: *f32, x: f32, c: int, out Y: f32[4, 256]):
+            grid(1)
+            w = ((exp(x).to(int) >> 6) + c) % 4 + 256
+            Y[:] = view(p, [4, w])[0:4, 0:256]
+    """
+    for c in range(4):
+        yield Gives(source, dict(p=np.ones(2048, np.float32), x=20.3, c=c), dict(Y=np.ones((4, 256))))

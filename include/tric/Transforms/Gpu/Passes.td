@@ -85,7 +85,8 @@ def ComputeOnHost : GpuPass<"compute-on-host"> {
   let summary = "Move launch-invariant divisions to the stub";
   let description = [{
     The stub computes quotients that are launch-invariant, and a multiplier for each launch-invariant
-    divisor of a small number. `tile.num_sms` comes from it too.
+    divisor of a small number. `tile.num_sms` comes from it too. So do the launch-invariant math
+    functions of a kernel whose sizes, grid or requirements depend on one.
   }];
 }
 
