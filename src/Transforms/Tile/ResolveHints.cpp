@@ -1,4 +1,5 @@
 #include "Rewriting.h"
+#include "tric/Dialect/Formula/Formula.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -194,8 +195,9 @@ struct ResolveHintsPass : impl::ResolveHintsBase<ResolveHintsPass> {
         op->erase();
       }
     });
-    // The stub cannot run a loop that has a check in it, so it gets a copy without.
-    if (checked) {
+    // The stub cannot run a loop that has a check in it, so it gets a copy without. The steps of a
+    // comprehension come here again.
+    if (checked && !formula::isComprehension(kernel)) {
       forgetFacts(*kernel.getBlock().getOps<GridOp>().begin());
       isolateLaunchChecks(kernel);
     }
