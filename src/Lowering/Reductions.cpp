@@ -1,5 +1,6 @@
 // Reductions: within each thread, then by shuffles, and through shared memory only across warps.
 
+#include "Combining.h"
 #include "Families.h"
 
 #include "tric/Analysis/Combiners.h"
@@ -36,7 +37,8 @@ Constant *identityOf(tile::ReduceOp op, Type *type) {
 class Reducer {
 public:
   Reducer(Emitter &e, tile::ReduceOp op)
-      : e(e), op(op), layout(gpu::layoutOf(op.getSources()[0])), items(layout.registers()) {
+      : e(e), op(op), layout(gpu::layoutOf(op.getSources()[0])), items(layout.registers()),
+        loops(hasLoop(op.getCombiner())) {
     for (mlir::Value source : op.getSources())
       for (auto [item, element] : zip(items, e.get(source)))
         item.push_back(element);
@@ -66,7 +68,9 @@ private:
     Coordinates shape(tile::shapeOf(op.getSources()[0]));
     bool overhangs = false;
     for (auto [axis, size] : enumerate(shape)) {
-      if (!is_contained(op.getAxes(), axis))
+      if (is_contained(op.getAxes(), axis))
+        flagsDiffer |= size != layout.extent(axis);
+      else if (!loops)
         size = layout.extent(axis);
       overhangs |= size != layout.extent(axis);
     }
@@ -91,7 +95,9 @@ private:
   Values combine(ValueList earlier, ValueList later) {
     if (!flagged)
       return e.combine(op.getCombiner(), earlier, later);
-    Values result = e.combine(op.getCombiner(), earlier.drop_back(), later.drop_back());
+    Values result = loops ? combineIf(e, e.both(earlier.back(), later.back()), op.getCombiner(),
+                                      earlier.drop_back(), later.drop_back())
+                          : e.combine(op.getCombiner(), earlier.drop_back(), later.drop_back());
     result.push_back(e.getTrue());
     return choose(later.back(), choose(earlier.back(), result, later), earlier);
   }
@@ -219,7 +225,7 @@ private:
     int64_t size = step.size(), positions = step.positions(), round = step.registersPerRound();
     Value *position = e.numberFrom(step.live), *writes = e.CreateIsNull(e.numberFrom(step.copies));
     Values arrays;
-    for (Value *part : items[0]) {
+    for (Value *part : ValueList(items[0]).drop_back(flagged && !flagsDiffer)) {
       arrays.push_back(e.plus(e.sharedAddress(op), scratchUsed));
       scratchUsed += step.arrayBytes(byteWidthOf(part->getType()));
     }
@@ -229,9 +235,9 @@ private:
       return e.plus(own, item % round * size * positions * bytes);
     };
     auto read = [&](int64_t item, Value *warp) {
-      Values parts;
-      for (auto [part, value] : enumerate(items[item]))
-        parts.push_back(e.load(addressOf(part, item, warp), value->getType(), 1).front());
+      Values parts = items[item];
+      for (size_t part = 0; part < arrays.size(); ++part)
+        parts[part] = e.load(addressOf(part, item, warp), parts[part]->getType(), 1).front();
       return parts;
     };
 
@@ -240,8 +246,8 @@ private:
       if (first)
         e.barrier();
       for (size_t number = first; number < std::min<size_t>(first + round, items.size()); ++number)
-        for (auto [part, value] : enumerate(items[number]))
-          e.store(addressOf(part, number, ownWarp), value, writes);
+        for (size_t part = 0; part < arrays.size(); ++part)
+          e.store(addressOf(part, number, ownWarp), items[number][part], writes);
       e.barrier();
     };
 
@@ -267,7 +273,9 @@ private:
   Layout layout;
   /// For each register that is left, one element of each source.
   SmallVector<Values> items;
-  bool flagged = false;
+  bool loops, flagged = false;
+  /// Whether items that are combined may have different flags. If not, the flags get no scratch.
+  bool flagsDiffer = false;
   int64_t scratchUsed = 0;
 };
 

@@ -1,6 +1,7 @@
 // Scans. The layout's digits are taken by rising stride, as in a reduction that keeps its order.
 // Each digit scans the totals of the digits below it, and hands its own totals up.
 
+#include "Combining.h"
 #include "Families.h"
 
 #include "tric/Analysis/Scratch.h"
@@ -25,16 +26,18 @@ bool isKnown(Value *flag, bool truth) {
 
 class Scanner {
 public:
-  Scanner(Emitter &e, tile::ScanOp op) : e(e), op(op), backwards(op.getReverse()) {}
+  Scanner(Emitter &e, tile::ScanOp op)
+      : e(e), op(op), backwards(op.getReverse()), loops(hasLoop(op.getCombiner())) {}
 
   void run() {
     mlir::Value first = op.getSources()[0];
     Layout layout = gpu::layoutOf(first);
     int64_t axis = op.getAxis();
-    // Overhang comes last, and so does no harm, unless the scan runs backwards.
+    // Overhang comes last, and so does no harm, unless the scan runs backwards or has a loop.
     Coordinates shape;
     for (auto [other, size] : enumerate(tile::shapeOf(first)))
-      shape.push_back(backwards && other == axis ? size : layout.extent(other));
+      shape.push_back(loops || (backwards && other == axis) ? size : layout.extent(other));
+    flagsDiffer = shape[axis] != layout.extent(axis);
     Partials items;
     for (Value *inside : e.insideMask(layout, shape))
       items.push_back({{}, inside});
@@ -84,7 +87,9 @@ private:
       return later;
     if (isKnown(later.present, false))
       return earlier;
-    Values parts = e.combine(op.getCombiner(), earlier.parts, later.parts);
+    Values parts = loops ? combineIf(e, e.both(earlier.present, later.present), op.getCombiner(),
+                                     earlier.parts, later.parts)
+                         : e.combine(op.getCombiner(), earlier.parts, later.parts);
     for (auto [part, first, second] : zip(parts, earlier.parts, later.parts)) {
       if (!isKnown(earlier.present, true))
         part = e.CreateSelect(earlier.present, part, second);
@@ -95,10 +100,12 @@ private:
     return {parts, present ? e.getTrue() : e.CreateOr(earlier.present, later.present)};
   }
 
+  bool passesFlag(const Partial &item) const { return flagsDiffer && !isa<Constant>(item.present); }
+
   /// Applies a way of passing values between threads to the parts, and to the flag if it may vary.
   Partial pass(const Partial &item, function_ref<Value *(Value *)> carry) {
     Values parts = map_to_vector<8>(item.parts, carry);
-    return {parts, isa<Constant>(item.present) ? item.present : carry(item.present)};
+    return {parts, passesFlag(item) ? carry(item.present) : item.present};
   }
 
   /// The digit's value that comes `turn`-th, or the other way about.
@@ -197,7 +204,7 @@ private:
 
     for (Value *part : items[0].parts)
       scratchUsed += step.arrayBytes(byteWidthOf(part->getType()));
-    if (any_of(items, [](const Partial &item) { return !isa<Constant>(item.present); }))
+    if (any_of(items, [&](const Partial &item) { return passesFlag(item); }))
       scratchUsed += step.arrayBytes(1);
     return sweep;
   }
@@ -213,7 +220,9 @@ private:
 
   Emitter &e;
   tile::ScanOp op;
-  bool backwards;
+  bool backwards, loops;
+  /// Whether the elements along the axis may have different flags.
+  bool flagsDiffer = false;
   int64_t scratchUsed = 0;
 };
 
