@@ -4,8 +4,14 @@ using namespace llvm;
 
 namespace tric::lowering {
 
-bool hasLoop(mlir::Region &combiner) {
-  return combiner.walk([](mlir::LoopLikeOpInterface) { return mlir::WalkResult::interrupt(); })
+bool needsGuard(mlir::Region &combiner) {
+  return combiner
+      .walk([](mlir::Operation *op) {
+        bool checks =
+            isa<tile::AssertOp, tile::AssumeOp, tile::MultipleOfOp>(op) && tile::isChecked(op);
+        return checks || isa<mlir::LoopLikeOpInterface>(op) ? mlir::WalkResult::interrupt()
+                                                            : mlir::WalkResult::advance();
+      })
       .wasInterrupted();
 }
 

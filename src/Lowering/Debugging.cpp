@@ -133,16 +133,17 @@ void stopIf(Emitter &e, Value *failed, mlir::Operation *op, const Twine &message
   });
 }
 
-/// A combiner also runs on overhang, where nothing need hold.
-bool isTested(mlir::Operation *op) {
-  return tile::isChecked(op) && !op->getParentOfType<tile::ReduceOp>() &&
-         !op->getParentOfType<tile::ScanOp>();
+/// There, each thread has scalars of its own.
+bool isInCombiner(mlir::Operation *op) {
+  return op->getParentOfType<tile::ReduceOp>() || op->getParentOfType<tile::ScanOp>();
 }
 
 void check(Emitter &e, mlir::Operation *op, const Twine &message) {
-  if (!isTested(op))
+  if (!tile::isChecked(op))
     return;
   Value *failed = e.CreateNot(e.scalar(op->getOperand(0)));
+  if (isInCombiner(op))
+    return stopIf(e, failed, op, message);
   stopIf(e, e.both(failed, e.CreateIsNull(e.thread)), op, message);
   // The others must not run ahead, into the fault that the check was to prevent.
   e.ifThen(failed, [&] { e.barrier(); });
@@ -157,7 +158,7 @@ void lower(Emitter &e, tile::AssumeOp op) { check(e, op, "the condition of 'assu
 void lower(Emitter &e, tile::MultipleOfOp op) {
   Values elements = e.get(op.getSource());
   e.set(op, elements);
-  if (!isTested(op))
+  if (!tile::isChecked(op))
     return;
   Layout layout = gpu::layoutOf(op);
   Value *divisor = e.getInt64(op.getDivisor()), *failed = e.getFalse();
@@ -169,7 +170,7 @@ void lower(Emitter &e, tile::MultipleOfOp op) {
     failed = e.CreateOr(
         failed, e.both(inside, e.both(e.CreateIsNotNull(asSigned), e.CreateIsNotNull(asUnsigned))));
   }
-  stopIf(e, e.both(failed, e.isOwner(layout)), op,
+  stopIf(e, isInCombiner(op) ? failed : e.both(failed, e.isOwner(layout)), op,
          "a value is not a multiple of " + Twine(op.getDivisor()) + ", as 'multiple_of' claims");
 }
 

@@ -38,7 +38,7 @@ class Reducer {
 public:
   Reducer(Emitter &e, tile::ReduceOp op)
       : e(e), op(op), layout(gpu::layoutOf(op.getSources()[0])), items(layout.registers()),
-        loops(hasLoop(op.getCombiner())) {
+        guarded(needsGuard(op.getCombiner())) {
     for (mlir::Value source : op.getSources())
       for (auto [item, element] : zip(items, e.get(source)))
         item.push_back(element);
@@ -70,7 +70,7 @@ private:
     for (auto [axis, size] : enumerate(shape)) {
       if (is_contained(op.getAxes(), axis))
         flagsDiffer |= size != layout.extent(axis);
-      else if (!loops)
+      else if (!guarded)
         size = layout.extent(axis);
       overhangs |= size != layout.extent(axis);
     }
@@ -95,9 +95,9 @@ private:
   Values combine(ValueList earlier, ValueList later) {
     if (!flagged)
       return e.combine(op.getCombiner(), earlier, later);
-    Values result = loops ? combineIf(e, e.both(earlier.back(), later.back()), op.getCombiner(),
-                                      earlier.drop_back(), later.drop_back())
-                          : e.combine(op.getCombiner(), earlier.drop_back(), later.drop_back());
+    Values result = guarded ? combineIf(e, e.both(earlier.back(), later.back()), op.getCombiner(),
+                                        earlier.drop_back(), later.drop_back())
+                            : e.combine(op.getCombiner(), earlier.drop_back(), later.drop_back());
     result.push_back(e.getTrue());
     return choose(later.back(), choose(earlier.back(), result, later), earlier);
   }
@@ -273,7 +273,7 @@ private:
   Layout layout;
   /// For each register that is left, one element of each source.
   SmallVector<Values> items;
-  bool loops, flagged = false;
+  bool guarded, flagged = false;
   /// Whether items that are combined may have different flags. If not, the flags get no scratch.
   bool flagsDiffer = false;
   int64_t scratchUsed = 0;

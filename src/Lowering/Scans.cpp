@@ -27,16 +27,16 @@ bool isKnown(Value *flag, bool truth) {
 class Scanner {
 public:
   Scanner(Emitter &e, tile::ScanOp op)
-      : e(e), op(op), backwards(op.getReverse()), loops(hasLoop(op.getCombiner())) {}
+      : e(e), op(op), backwards(op.getReverse()), guarded(needsGuard(op.getCombiner())) {}
 
   void run() {
     mlir::Value first = op.getSources()[0];
     Layout layout = gpu::layoutOf(first);
     int64_t axis = op.getAxis();
-    // Overhang comes last, and so does no harm, unless the scan runs backwards or has a loop.
+    // Overhang comes last, and so does no harm, unless the scan runs backwards or is guarded.
     Coordinates shape;
     for (auto [other, size] : enumerate(tile::shapeOf(first)))
-      shape.push_back(loops || (backwards && other == axis) ? size : layout.extent(other));
+      shape.push_back(guarded || (backwards && other == axis) ? size : layout.extent(other));
     flagsDiffer = shape[axis] != layout.extent(axis);
     Partials items;
     for (Value *inside : e.insideMask(layout, shape))
@@ -87,9 +87,9 @@ private:
       return later;
     if (isKnown(later.present, false))
       return earlier;
-    Values parts = loops ? combineIf(e, e.both(earlier.present, later.present), op.getCombiner(),
-                                     earlier.parts, later.parts)
-                         : e.combine(op.getCombiner(), earlier.parts, later.parts);
+    Values parts = guarded ? combineIf(e, e.both(earlier.present, later.present), op.getCombiner(),
+                                       earlier.parts, later.parts)
+                           : e.combine(op.getCombiner(), earlier.parts, later.parts);
     for (auto [part, first, second] : zip(parts, earlier.parts, later.parts)) {
       if (!isKnown(earlier.present, true))
         part = e.CreateSelect(earlier.present, part, second);
@@ -220,7 +220,7 @@ private:
 
   Emitter &e;
   tile::ScanOp op;
-  bool backwards, loops;
+  bool backwards, guarded;
   /// Whether the elements along the axis may have different flags.
   bool flagsDiffer = false;
   int64_t scratchUsed = 0;
