@@ -30,13 +30,14 @@ static LogicalResult accumulateInDot(Add add, PatternRewriter &rewriter) {
 
 /// `exp(x * c)` is `exp2(x * (c * log2 e))`. Three roundings of the argument cost less than the
 /// 2^-21 x |x| that the language gives `exp` beyond `exp2`.
+template <bool keepsScalars>
 static LogicalResult scaleExponent(math::ExpOp op, PatternRewriter &rewriter) {
   auto product = op.getOperand().getDefiningOp<arith::MulFOp>();
   APFloat factor(0.0F);
   if (!getElementTypeOrSelf(op).isF32() || !product || !product->hasOneUse() ||
       !matchPattern(product.getRhs(), m_ConstantFloat(&factor)))
     return rewriter.notifyMatchFailure(op, "the argument is not scaled by a constant");
-  if (!isTile(op) && launchMultiplies(op->getParentOfType<KernelOp>()))
+  if (keepsScalars && !isTile(op))
     return rewriter.notifyMatchFailure(op, "a size or the grid may depend on how it rounds");
   APFloat scaled =
       convertFloat(APFloat(factor.convertToFloat() * std::numbers::log2e), APFloat::IEEEsingle());
@@ -172,10 +173,10 @@ static LogicalResult chooseInGather(arith::SelectOp select, PatternRewriter &rew
   return success();
 }
 
-void addPeepholes(RewritePatternSet &patterns) {
+void addPeepholes(RewritePatternSet &patterns, bool keepsScalars) {
   patterns.add(accumulateInDot<arith::AddFOp>);
   patterns.add(accumulateInDot<arith::AddIOp>);
-  patterns.add(scaleExponent);
+  patterns.add(keepsScalars ? scaleExponent<true> : scaleExponent<false>);
   patterns.add(rearrangeInLoad);
   patterns.add(rearrangeInStore);
   patterns.add(convertBeforeRearranging);

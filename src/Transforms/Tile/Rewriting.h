@@ -15,7 +15,8 @@ namespace tric::tile {
 
 /// What `--tile-simplify` does.
 void simplify(KernelOp kernel);
-void addPeepholes(mlir::RewritePatternSet &patterns);
+/// With `keepsScalars`, none changes how a scalar rounds.
+void addPeepholes(mlir::RewritePatternSet &patterns, bool keepsScalars);
 /// What `--tile-fold-ranges` does before it simplifies. Says whether the kernel changed.
 bool foldRanges(KernelOp kernel);
 

@@ -110,7 +110,8 @@ static LogicalResult spreadCondition(arith::SelectOp op, PatternRewriter &rewrit
   return success();
 }
 
-static RewritePatternSet collectPatterns(MLIRContext *context) {
+static RewritePatternSet collectPatterns(KernelOp kernel) {
+  MLIRContext *context = kernel.getContext();
   RewritePatternSet patterns(context);
   for (RegisteredOperationName name : context->getRegisteredOperations())
     if (isa<arith::ArithDialect, math::MathDialect, scf::SCFDialect>(name.getDialect()))
@@ -129,7 +130,7 @@ static RewritePatternSet collectPatterns(MLIRContext *context) {
   patterns.add(moveSplat<PermuteOp>);
   patterns.add(moveSplat<SliceOp>);
   patterns.add(spreadCondition);
-  addPeepholes(patterns);
+  addPeepholes(patterns, launchMultiplies(kernel));
   return patterns;
 }
 
@@ -173,7 +174,7 @@ static void cutDeadCycles(KernelOp kernel) {
 
 void simplify(KernelOp kernel) {
   static constexpr int maxRounds = 4;
-  FrozenRewritePatternSet patterns(collectPatterns(kernel.getContext()));
+  FrozenRewritePatternSet patterns(collectPatterns(kernel));
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   IRRewriter rewriter(kernel.getContext());

@@ -24,7 +24,8 @@ def Simplify : KernelPass<"tile-simplify"> {
   let description = [{
     Elementwise operations move before splats and broadcasts. Transposes and new axes fold into loads
     and stores. Two rewrites change rounding as the language allows: a sum with a product goes into
-    the `tile.dot`, and `exp` of a scaled value becomes `exp2`.
+    the `tile.dot`, and `exp` of a scaled value becomes `exp2`. The second leaves scalars alone where
+    `tile-fuse-products` does.
   }];
 }
 
