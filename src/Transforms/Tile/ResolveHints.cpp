@@ -1,4 +1,5 @@
 #include "Rewriting.h"
+#include "tric/Analysis/Invariance.h"
 #include "tric/Dialect/Formula/Formula.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -171,6 +172,19 @@ static void stateAllFacts(KernelOp kernel) {
     assume.erase();
 }
 
+/// The stub cannot run a loop that has a check in it, so it gets a copy without. The programs use
+/// that copy too, so that their sizes are the stub's, and run the original only for its checks.
+static void separateChecks(KernelOp kernel) {
+  for (Operation *op : launchComputation(kernel)) {
+    if (isMemoryEffectFree(op) || !isInvariantButForChecks(op->getResult(0)))
+      continue;
+    OpBuilder builder(op->getNextNode());
+    Operation *copy = builder.clone(*op);
+    copy->walk([](AssertOp check) { check.erase(); });
+    op->replaceAllUsesWith(copy);
+  }
+}
+
 namespace {
 
 struct ResolveHintsPass : impl::ResolveHintsBase<ResolveHintsPass> {
@@ -195,12 +209,9 @@ struct ResolveHintsPass : impl::ResolveHintsBase<ResolveHintsPass> {
         op->erase();
       }
     });
-    // The stub cannot run a loop that has a check in it, so it gets a copy without. The steps of a
-    // comprehension come here again.
-    if (checked && !formula::isComprehension(kernel)) {
-      forgetFacts(*kernel.getBlock().getOps<GridOp>().begin());
-      isolateLaunchChecks(kernel);
-    }
+    // The steps of a comprehension come here again.
+    if (checked && !formula::isComprehension(kernel))
+      separateChecks(kernel);
     if (!stateFacts)
       return;
     // A condition and the code that it speaks of must share their values.

@@ -80,17 +80,26 @@ std::optional<Inequality> inequalityOf(arith::CmpIOp compare, bool outcome) {
   }
 }
 
-bool launchMultiplies(KernelOp kernel) {
+SmallVector<Operation *> launchComputation(KernelOp kernel) {
   DenseSet<Operation *> needed;
-  bool multiplies = false;
-  for (Operation &op : llvm::reverse(kernel.getBlock()))
-    if (isa<ExtentOp, GridOp, RequireOp>(op) || needed.contains(&op))
-      op.walk([&](Operation *inner) {
-        multiplies |= isa<arith::MulFOp>(inner);
-        for (Value operand : inner->getOperands())
-          needed.insert(operand.getDefiningOp());
-      });
-  return multiplies;
+  SmallVector<Operation *> computation;
+  for (Operation &op : llvm::reverse(kernel.getBlock())) {
+    if (needed.contains(&op))
+      computation.push_back(&op);
+    else if (!isa<ExtentOp, GridOp, RequireOp>(op))
+      continue;
+    op.walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands())
+        needed.insert(operand.getDefiningOp());
+    });
+  }
+  return computation;
+}
+
+bool launchMultiplies(KernelOp kernel) {
+  return llvm::any_of(launchComputation(kernel), [](Operation *op) {
+    return op->walk([](arith::MulFOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  });
 }
 
 void forgetFacts(Operation *launchOp) {

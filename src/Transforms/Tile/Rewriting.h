@@ -65,8 +65,10 @@ Fact stateFact(mlir::OpBuilder &builder, mlir::Value value, Numbers... numbers) 
   return fact;
 }
 
-/// Whether a size, the grid or a requirement is computed with a float product. The stub rounds that
-/// as the source has it, and so must the programs, or they may find other sizes.
+/// The kernel's own statements that compute its sizes, its grid and its requirements, last first.
+llvm::SmallVector<mlir::Operation *> launchComputation(KernelOp kernel);
+/// Whether one of those has a float product. The stub rounds that as the source has it, and so must
+/// the programs, or they may find other sizes.
 bool launchMultiplies(KernelOp kernel);
 
 /// Computes the operands of a launch operation afresh, with no facts and no checks.

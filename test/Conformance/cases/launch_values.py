@@ -126,6 +126,26 @@ def a_size_from_a_math_function_is_the_same_for_the_programs(rng):
 
 
 @case("language")
+def a_checked_size_from_a_math_function_is_the_same_for_the_programs(rng):
+    source = """
+        def tens(x):
+            n = 0
+            while n + 1 <= exp(x if n > 0 else 1.0):
+                assert n < 12
+                n += 1
+            return n
+
+        SCHEDULE
+        kernel k(out Y: f32[2, tens(x)], x: f32):
+            grid(2)
+            Y[program_id(0), 0:64] = program_id(0) + 1
+    """
+    for schedule in "", "@schedule(persistent=True)":
+        yield Gives(source.replace("SCHEDULE", schedule), dict(x=2.3025851), dict(Y=np.repeat([[1], [2]], 10, axis=1)),
+                    options=["--checked"])
+
+
+@case("language")
 def no_alignment_is_assumed_of_a_size_from_a_math_function(rng):
     # Whatever exp(x) rounds to, the rows have 256 elements or more, and only some roundings align them.
     source = """

@@ -11,7 +11,8 @@ def ResolveHints : KernelPass<"tile-resolve-hints"> {
     In a `tile.checked` module, each `tile.assume` and `tile.multiple_of` becomes a `tile.assert`.
     Otherwise asserts are dropped, and an assumption becomes a `tile.bounded` or `tile.multiple_of`
     where it has such a form. Requirements, and that sizes are not negative, become facts in the same
-    way. No fact reaches the condition that establishes it.
+    way. No fact reaches the condition that establishes it. A checked loop that the stub evaluates is
+    copied without its checks, and the programs use the copy's results too.
 
     It must run first, since an unused hint is dead code. Afterwards no fact needs checking.
   }];
