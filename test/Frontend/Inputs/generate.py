@@ -36,10 +36,15 @@ SOURCES = {
     "helpers": helpers(256),
     "helpers_past": helpers(257),
     "regions_past": helpers(250, "    for i in range(x):\n      for j in range(x):\n        while x:\n          f{}(x)\n"),
+    "literal": f"{HEAD}    Y[0] = {2**4095} % 7 + n\n",
     "literal_past": f"{HEAD}    Y[0] = {'9' * 2000} % 7\n",
     "steps_past": f"{HEAD}    for i in static_range(10 ** 9):\n        pass\n",
     "tuples_past": f"{HEAD}    t = (1, 1)\n    for i in static_range(100):\n        t = (t, t)\n",
+    "elements": f"{HEAD}    Y[0] = sum(arange(2 ** 17)) + n\n",
+    "elements_past": f"{HEAD}    Y[0] = sum(arange(2 ** 17 + 1)) + n\n",
+    "arguments": f"kernel k(out Y: i64[1], {', '.join(f'a{i}: int' for i in range(511))}):\n    grid(1)\n    Y[0] = a1 - a510\n",
     "arguments_past": f"kernel k({', '.join(f'a{i}: int' for i in range(513))}):\n    grid(1)\n",
+    "file": f"{HEAD}    Y[0] = n\n".ljust(2**24, "#"),
     "file_past": HEAD + "#" * 2**24,
 }
 PLAIN = HEAD + "    Y[0] = n + \\\n        1  # é\n"

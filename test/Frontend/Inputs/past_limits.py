@@ -1,4 +1,4 @@
-"""Compiles sources that are far past each limit, with 1 GB of memory. Each must be refused in that limit's name."""
+"""Compiles sources that are far past each limit, with 1 GB and a minute. Each must be refused in that limit's name."""
 
 import resource
 import subprocess
@@ -68,15 +68,16 @@ CASES = {
 }
 
 
-def cap_memory():
+def cap_resources():
     resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 61))
 
 
 def fault(source, limit):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "k.tri").write_text(source)
         done = subprocess.run(["tric", "k.tri", "-o", "k.ptx"], cwd=folder, capture_output=True, text=True,
-                              preexec_fn=cap_memory)
+                              preexec_fn=cap_resources)
     errors = [line for line in done.stderr.splitlines() if ": error: " in line]
     if done.returncode != 1 or len(errors) != 1 or "limit" not in errors[0] or limit not in errors[0]:
         return f"status {done.returncode}, {done.stderr[:300]!r}"
