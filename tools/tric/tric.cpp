@@ -9,6 +9,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
+#include <unistd.h>
 
 static std::string libraryFolder(const char *program) {
   llvm::SmallString<128> folder(
@@ -43,8 +44,24 @@ static bool carryOut(const tric::Command &command) {
   std::_Exit(1);
 }
 
+/// LLVM's handler passes the signal on to this one, once it has removed the temporary files.
+static void exitInterrupted(int number) {
+  constexpr std::string_view text =
+      "tric: error: interrupted; no output is half written, so run the command again\n";
+  std::ignore = ::write(STDERR_FILENO, text.data(), text.size());
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
 int main(int argc, char **argv) {
+  llvm::SmallVector<int> ignored;
+  for (int number : {SIGINT, SIGTERM, SIGHUP})
+    if (std::signal(number, exitInterrupted) == SIG_IGN)
+      ignored.push_back(number);
   llvm::InitLLVM init(argc, argv);
+  // As under `nohup`. LLVM would remove the files in use, and then let tric go on.
+  for (int number : ignored)
+    std::signal(number, SIG_IGN);
   llvm::setBugReportMsg("tric: internal error; please report it, with the source and the command "
                         "line. -O0 may avoid it.\n");
   llvm::install_bad_alloc_error_handler(exitOutOfMemory);

@@ -115,7 +115,12 @@ class Surroundings(unittest.TestCase):
                 tric.send_signal(interrupt)
                 # The pipe ends when ptxas does.
                 alive.read()
-            self.fails(tric, "^$", status=-interrupt)
+            self.fails(tric, "^tric: error: interrupted; .*run the command again\n$", status=-interrupt)
+
+    def test_a_signal_that_the_caller_ignores_disturbs_nothing(self):
+        toolkit = self.with_ptxas(f'kill -HUP $PPID; sleep 0.2; exec "{PTXAS}" "$@"')
+        tric = self.start(toolkit, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        self.assertEqual((tric.communicate()[1], tric.returncode), ("", 0))
 
     def test_builds_that_write_one_output_leave_each_file_whole(self):
         builds, alone = [["--arch=sm_80"], ["--arch=sm_90"]], []
