@@ -17,6 +17,8 @@ namespace {
 
 /// Each one takes a place among the kernel's 4 KiB of parameters.
 constexpr int mostHostValues = 64;
+/// The same for those that the programs must get from the stub.
+constexpr size_t mostExactValues = 256;
 
 bool isQuotient(Operation *op) { return isa<tile::FloorDivOp, arith::DivUIOp, arith::DivSIOp>(op); }
 
@@ -164,18 +166,26 @@ private:
 struct ComputeOnHost : impl::ComputeOnHostBase<ComputeOnHost> {
   void runOnOperation() override {
     // With other sizes than the stub's, the programs would write outside their tensors.
-    if (launchIsApproximate(getOperation()))
-      move(&Rewriter::passExactly, [](Operation *op) {
-        return op->getNumResults() && isApproximate(op) && isLaunchInvariant(op->getResult(0));
-      });
+    auto isInvariantMath = [](Operation *op) {
+      return op->getNumResults() && isApproximate(op) && isLaunchInvariant(op->getResult(0));
+    };
+    if (launchIsApproximate(getOperation()) &&
+        move(&Rewriter::passExactly, isInvariantMath) > mostExactValues) {
+      mlir::emitError(getOperation().getLoc())
+          << "where a size, the grid or a requirement depends on a math function, at most "
+          << mostExactValues
+          << " calls of those may be the same in all programs; pass the size as a parameter";
+      return signalPassFailure();
+    }
     move(&Rewriter::rewrite,
          [](Operation *op) { return isDivision(op) || isa<tile::NumSmsOp>(op); });
   }
 
-  void move(void (Rewriter::*rewrite)(Operation *), function_ref<bool(Operation *)> isWanted) {
+  /// Gives the number of operations that were wanted.
+  size_t move(void (Rewriter::*rewrite)(Operation *), function_ref<bool(Operation *)> isWanted) {
     SmallVector<Operation *> candidates = findCandidates(getOperation(), isWanted);
     if (candidates.empty())
-      return;
+      return 0;
     Rewriter rewriter(getOperation());
     for (Operation *op : candidates)
       std::invoke(rewrite, rewriter, op);
@@ -183,6 +193,7 @@ struct ComputeOnHost : impl::ComputeOnHostBase<ComputeOnHost> {
     for (Operation *op : candidates)
       if (op->use_empty())
         op->erase();
+    return candidates.size();
   }
 };
 
