@@ -48,7 +48,7 @@ def passes_over_rows(g: Generator, columns: int) -> list[Statement]:
         return Statement(f"for {start} in range(0, {size}, {columns}):", (), (Statement(text, operands),),
                          preamble=f"{start} = pid * 0")
 
-    with g.scope(count):
+    with g.scope(count if count > 1 else None):
         weights = g.bounded(want.with_shape(g.broadcast_shape(want.shape)), 4)
         first = over_row(f"{total} += sum({{piece}} * $0)" + "\n{place} = 1 - {piece}" * changes, (weights,))
         second = over_row(f"{{result}} = {{piece}} - {total}\n{held} += {{piece}}")
