@@ -55,7 +55,11 @@ Values fragmentOf(Emitter &e, const Layout &layout, ValueList elements, int64_t 
   for (int64_t i = 0; i < 8; ++i)
     ordered.push_back(
         elements[*layout.registerAt({row + i / 2 % 2 * 8, depth + i / 4 * 8 + i % 2})]);
-  return e.pack(ordered);
+  // A word that is or becomes a constant might share its register with a loop's counter, which
+  // then changes while the wgmma reads it. ptxas removes these copies.
+  return map_to_vector<8>(e.pack(ordered), [&](Value *word) {
+    return e.ptx("mov.b32 $0, $1;", word->getType(), word, Effects::None).front();
+  });
 }
 
 /// The left operand's elements, with zeros where they overhang K.
@@ -149,8 +153,7 @@ void lower(Emitter &e, gpu::WgmmaOp op) {
   }
   text += "\twgmma.commit_group.sync.aligned;\n\t}";
 
-  Values &held = e.operandsInFlight.emplace_back();
-  copy_if(drop_begin(inputs, bases), std::back_inserter(held), std::not_fn(IsaPred<Constant>));
+  append_range(e.operandsInFlight.emplace_back(), drop_begin(inputs, bases));
 
   Values arguments = fromZero ? Values() : e.get(op.getAcc());
   size_t tied = arguments.size();

@@ -118,3 +118,15 @@ def a_slice_may_have_a_step_of_any_length(rng):
         """
         x = np.arange(1, 6, dtype=np.float32)
         yield Gives(source, dict(X=x, start=3 - 7 * step, Z=x), dict(Y=(np.arange(1024) == 7) * 4.0, Z=np.where(x == 4, 7, x)))
+
+
+@case("language")
+def a_padded_operand_in_registers_outlasts_the_next_operand_s_loop(rng):
+    # The zeros that pad K = 65 shared a register with the counter of the loop that clears the next operand's buffer.
+    return Gives("""
+        kernel f(out Y: f32[40, 24]):
+            grid(1)
+            first = (full([40, 16], 1, bf16) @ full([16, 65], 1, bf16)).to(f16).to(i32) % 11 - 4
+            sums = first.to(f16) @ full([65, 24], 1, f16)
+            Y[:] = sums + full([40, 65], 1, f16) @ full([65, 24], 1, f16)
+        """, {}, dict(Y=np.full((40, 24), 130)))
