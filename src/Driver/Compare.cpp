@@ -5,41 +5,29 @@
 namespace tric {
 namespace {
 
-/// A rounding or two for the narrow floats. `f32` leaves room for long sums.
-double relativeTolerance(ElementType type) {
-  switch (type) {
-  case ElementType::F8E5M2:
-    return 0x1p-2;
-  case ElementType::F8E4M3:
-    return 0x1p-3;
-  case ElementType::BF16:
-    return 0x1p-6;
-  case ElementType::F16:
-    return 0x1p-8;
-  case ElementType::F32:
-    return 0x1p-10;
-  case ElementType::F64:
-    return 0x1p-30;
-  default:
-    return 0;
-  }
-}
+struct Tolerance {
+  /// A rounding or two for the narrow floats. `f32` leaves room for long sums.
+  double relative = 0;
+  /// The step between subnormals, which no relative tolerance covers.
+  double least = 0;
+};
 
-/// The step between subnormals, which no relative tolerance covers.
-double leastStep(ElementType type) {
+Tolerance toleranceOf(ElementType type) {
   switch (type) {
   case ElementType::F8E5M2:
-    return 0x1p-16;
+    return {0x1p-2, 0x1p-16};
   case ElementType::F8E4M3:
-    return 0x1p-9;
+    return {0x1p-3, 0x1p-9};
   case ElementType::BF16:
-    return 0x1p-133;
+    return {0x1p-6, 0x1p-133};
   case ElementType::F16:
-    return 0x1p-24;
+    return {0x1p-8, 0x1p-24};
   case ElementType::F32:
-    return 0x1p-149;
+    return {0x1p-10, 0x1p-149};
+  case ElementType::F64:
+    return {0x1p-30, 0x1p-1074};
   default:
-    return 0x1p-1074;
+    return {};
   }
 }
 
@@ -58,14 +46,14 @@ std::optional<size_t> firstDifference(const Array &expected, const Array &actual
   if (expected.bytes == actual.bytes)
     return std::nullopt;
   constexpr size_t neighbours = 64;
-  double relative = relativeTolerance(expected.type);
+  Tolerance tolerance = toleranceOf(expected.type);
   double overall = typicalMagnitude(expected, 0, expected.size());
   auto isClose = [&](size_t i) {
     double a = expected.numberAt(i), b = actual.numberAt(i);
     if (!std::isfinite(a))
       return std::isnan(a) && std::isnan(b);
     // Some rows may be far larger than the rest, as the first ones of causal attention are.
-    double excess = std::abs(a - b) - std::max(relative * std::abs(a), leastStep(expected.type));
+    double excess = std::abs(a - b) - std::max(tolerance.relative * std::abs(a), tolerance.least);
     size_t first = i - i % neighbours;
     return excess <= noise * overall ||
            excess <= noise * typicalMagnitude(expected, first, first + neighbours);
@@ -85,7 +73,7 @@ llvm::Error compareOutputs(const plan::EntryPoint &entry, std::span<const Array>
   double noise = 0;
   for (const plan::Parameter &parameter : entry.parameters)
     if (parameter.isMemory())
-      noise = std::max(noise, std::min(2 * relativeTolerance(parameter.type), 0x1p-5));
+      noise = std::max(noise, std::min(2 * toleranceOf(parameter.type).relative, 0x1p-5));
   for (size_t i = 0; i < expected.size(); ++i)
     if (std::optional<size_t> at = firstDifference(expected[i], actual[i], noise))
       return llvm::createStringError("wrong result: element %zu of '%s' is %.9g, not %.9g", *at,

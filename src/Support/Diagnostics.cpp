@@ -99,10 +99,6 @@ Diagnostic Diagnostics::warning(SourceRange range, Diag name) {
   return {*this, Severity::Warning, name, note(range)};
 }
 
-Diagnostic Diagnostics::remark(SourceRange range, Diag name) {
-  return {*this, Severity::Remark, name, note(range)};
-}
-
 Diagnostic Diagnostics::report(Severity severity, FileSpan span) {
   return {*this, severity, std::nullopt, note(std::move(span))};
 }

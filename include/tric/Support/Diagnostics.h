@@ -101,7 +101,6 @@ public:
 
   Diagnostic error(SourceRange range, Diag name);
   Diagnostic warning(SourceRange range, Diag name);
-  Diagnostic remark(SourceRange range, Diag name);
 
   /// For the stages after the front end. The line is quoted if the file is one that was added.
   /// With no span, the message reads `tric: error: text`.

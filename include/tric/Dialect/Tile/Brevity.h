@@ -12,6 +12,7 @@ namespace tric::tile {
 inline constexpr llvm::StringLiteral briefAttrName = "tile.brief";
 
 /// On an `scf.if` whose first side is just a faster copy of the second: a general variant drops it.
+/// Its condition has the mark too, which keeps it from being merged with an equal one.
 inline constexpr llvm::StringLiteral fastOnlyAttrName = "tile.fast_only";
 
 inline bool isBrief(KernelOp kernel) { return kernel && kernel->hasAttr(briefAttrName); }
